@@ -1,0 +1,1 @@
+"""Taking a network elsewhere: compress it, export it, optimise over it."""

@@ -1,0 +1,1 @@
+"""The scikit-learn faces: they validate, delegate and store."""

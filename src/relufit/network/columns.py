@@ -1,0 +1,176 @@
+"""The description of a table's columns that stands in front of a network.
+
+A table becomes *cells*, one float per column: a number as it is, a date as seconds since 1970,
+a text level as its index (UNSEEN if it is new), a gap as NaN. Cells become the *inputs* of the
+plain network: one per number or date, one indicator per level, one per column that had gaps.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from relufit.network import frames
+
+UNSEEN = -1.0
+
+
+@dataclass(frozen=True)
+class Column:
+    """`low` and `high` span the training values; `fill`, their median, stands in for a gap."""
+
+    name: str
+    kind: Literal["number", "date", "text"] = "number"
+    levels: tuple[str, ...] = ()
+    has_gaps: bool = False
+    low: float = 0.0
+    high: float = 0.0
+    fill: float = 0.0
+
+    def __post_init__(self) -> None:
+        texts = all(isinstance(text, str) for text in (self.name, *self.levels))
+        numbers = all(map(math.isfinite, (self.low, self.high, self.fill)))
+        if not (texts and numbers and self.kind in ("number", "date", "text")):
+            raise ValueError(f"The description of column {self.name!r} is not valid.")
+
+    @property
+    def n_inputs(self) -> int:
+        return (len(self.levels) if self.kind == "text" else 1) + self.has_gaps
+
+    @property
+    def input_names(self) -> list[str]:
+        text = self.kind == "text"
+        names = [f"{self.name}={level}" for level in self.levels] if text else [self.name]
+        return names + [f"{self.name} is missing"] * self.has_gaps
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        return {level: code for code, level in enumerate(self.levels)}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A network's columns in order. When `named`, a frame's columns are found by name."""
+
+    each: tuple[Column, ...]
+    named: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.each]
+
+    @property
+    def input_names(self) -> list[str]:
+        """What each input of the plain network means, in order."""
+        return [name for column in self.each for name in column.input_names]
+
+    @cached_property
+    def input_starts(self) -> np.ndarray:
+        """Column j gives the inputs from input_starts[j] up to input_starts[j + 1]."""
+        return np.cumsum([0, *(column.n_inputs for column in self.each)])
+
+    @cached_property
+    def are_inputs(self) -> bool:
+        """Whether cells and inputs are the same thing: no text, and no gaps in training."""
+        return not any(column.kind == "text" or column.has_gaps for column in self.each)
+
+    @cached_property
+    def _all_numbers(self) -> bool:
+        return all(column.kind == "number" for column in self.each)
+
+    def cells(self, X: Any) -> np.ndarray:
+        """(rows, columns) floats. NaN is left only in columns that had gaps in training."""
+        if type(X) is np.ndarray and X.dtype.kind == "f" and self._all_numbers:
+            self._check_count(frames.as_matrix(X).shape[1])
+            if np.isfinite(X).all():
+                return X.astype(float, copy=False)
+        raw = self._in_order(X)
+        cells = np.empty((len(raw[0].values), len(raw)), order="F")
+        for j, column in enumerate(self.each):
+            cells[:, j] = column_cells(column, raw[j].values)
+            if not column.has_gaps:
+                cells[np.isnan(cells[:, j]), j] = UNSEEN if column.kind == "text" else column.fill
+        return cells
+
+    def inputs(self, cells: np.ndarray) -> np.ndarray:
+        """(rows, inputs): what the first matrix of the plain network multiplies."""
+        if self.are_inputs:
+            return cells
+        inputs = np.zeros((len(cells), self.input_starts[-1]))
+        for column, values, start in zip(self.each, cells.T, self.input_starts, strict=False):
+            gaps = np.isnan(values)
+            if column.kind == "text":
+                known = np.flatnonzero(values >= 0)
+                inputs[known, start + values[known].astype(int)] = 1
+            else:
+                inputs[:, start] = np.where(gaps, column.fill, values)
+            if column.has_gaps:
+                inputs[:, start + column.n_inputs - 1] = gaps
+        return inputs
+
+    def _in_order(self, X: Any) -> list[frames.RawColumn]:
+        raw, names = frames.raw_columns(X), frames.frame_names(X)
+        if not self.named or names is None:
+            self._check_count(len(raw))
+            return raw
+        by_name = dict(zip(names, raw, strict=True))
+        for name in self.names:
+            if name not in by_name:
+                raise ValueError(no_such_column(name, names))
+            if len(by_name) < len(names) and names.count(name) > 1:
+                raise ValueError(f"X has two columns named {name!r}. Rename or drop one.")
+        return [by_name[name] for name in self.names]
+
+    def _check_count(self, count: int) -> None:
+        if count != len(self.each):
+            raise ValueError(f"X has {count} columns, but the model takes {len(self.each)}.")
+
+
+def no_such_column(name: str, names: Sequence[str]) -> str:
+    """The message for an unknown column, with the nearest name or else the first few."""
+    folded = {other.casefold(): other for other in names}
+    if near := get_close_matches(name.casefold(), folded, n=1):
+        return f"There is no column {name!r}. Did you mean {folded[near[0]]!r}?"
+    listed = ", ".join(map(repr, names[:8])) + ", ..." * (len(names) > 8)
+    return f"There is no column {name!r}. The columns are {listed}."
+
+
+def column_cells(column: Column, values: np.ndarray) -> np.ndarray:
+    """One column's values as cells, with NaN for every gap."""
+    if column.kind == "text":
+        items = values.tolist() if values.dtype.kind not in "mM" else list(values)
+        codes = {
+            value: np.nan
+            if frames.is_gap(value)
+            else column.codes.get(frames.level_text(value), UNSEEN)
+            for value in set(items)
+        }
+        return np.fromiter(map(codes.__getitem__, items), float, len(items))
+    if values.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: column {column.name!r} is complex.")
+    if values.dtype.kind in "fiub":
+        numbers = values.astype(float, copy=False)
+    elif values.dtype.kind in "mM":
+        numbers = frames.seconds(values)
+    else:
+        numbers = np.array([_number(column, row, value) for row, value in enumerate(values)], float)
+    if np.isinf(numbers).any():
+        row = int(np.isinf(numbers).argmax())
+        raise ValueError(
+            f"Column {column.name!r} has an infinite value ({numbers[row]}) at row index {row}. "
+            "Replace it with a number, or with a gap."
+        )
+    return numbers
+
+
+def _number(column: Column, row: int, value: Any) -> float:
+    try:
+        return frames.as_number(value, dates=column.kind == "date")
+    except (ValueError, TypeError):
+        raise ValueError(
+            f"Column {column.name!r} holds {column.kind}s, but has {value!r} at row index {row}."
+        ) from None

@@ -1,0 +1,98 @@
+"""Columns out of whatever a user passes as X (NumPy, lists, pandas, polars), importing neither."""
+
+import datetime
+import numbers
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class RawColumn:
+    values: np.ndarray
+    categorical: bool = False  # declared so by its frame: text even if its values are numbers
+
+
+def frame_names(X: Any) -> list[str] | None:
+    """A frame's column names, if it is a frame and they are text."""
+    names = list(getattr(X, "columns", ()))
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def raw_columns(X: Any) -> list[RawColumn]:
+    if hasattr(X, "columns"):
+        series = X.get_columns() if hasattr(X, "get_columns") else [s for _, s in X.items()]
+        return [_raw_column(column) for column in series]
+    return [RawColumn(column) for column in as_matrix(X).T]
+
+
+def as_matrix(X: Any) -> np.ndarray:
+    if hasattr(X, "toarray"):
+        X = X.toarray()
+    if isinstance(X, np.ma.MaskedArray):
+        X = np.ma.filled(X.astype(float if X.dtype.kind in "fiub" else object), np.nan)
+    matrix = np.asarray(X)
+    if matrix.dtype.kind in "US" and not isinstance(X, np.ndarray):
+        matrix = np.asarray(X, dtype=object)  # rows that mix numbers and text keep their types
+    if matrix.ndim != 2:
+        raise ValueError(
+            f"X must be a 2D table of rows and columns; got shape {matrix.shape}. Reshape your "
+            "data with X.reshape(-1, 1) for one column, or X.reshape(1, -1) for one row."
+        )
+    return matrix
+
+
+def _raw_column(series: Any) -> RawColumn:
+    kind = str(series.dtype).lower()
+    if getattr(series.dtype, "tz", None) is not None:
+        series = series.dt.tz_convert(None)
+    elif kind.startswith("period"):
+        series = series.dt.to_timestamp()
+    return RawColumn(series.to_numpy(), kind.startswith(("categor", "enum")))
+
+
+def is_gap(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or type(value).__name__ == "NAType" or bool(value != value)
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real | Decimal | np.bool_ | datetime.timedelta)
+
+
+def is_date(value: Any) -> bool:
+    return isinstance(value, datetime.date | np.datetime64)
+
+
+def level_text(value: Any) -> str:
+    """One spelling per level, so that the category 2 is found again as 2.0 or "2"."""
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        value = int(value)
+    return str(value).strip()
+
+
+def seconds(times: np.ndarray) -> np.ndarray:
+    """Dates as seconds since 1970 (UTC), durations as seconds, NaT as NaN."""
+    if times.dtype.kind == "M":
+        times = times.astype("datetime64[us]") - np.datetime64(0, "us")
+    return times / np.timedelta64(1, "s")
+
+
+def as_number(value: Any, dates: bool = False) -> float:
+    """One cell as a float, NaN for a gap. With `dates`, text is an ISO date."""
+    if is_gap(value):
+        return np.nan
+    if dates and isinstance(value, str):
+        value = datetime.datetime.fromisoformat(value.strip())
+    if isinstance(value, datetime.datetime) and value.tzinfo is not None:
+        return value.timestamp()
+    if is_date(value):
+        return float(seconds(np.array(value, dtype="datetime64[us]")))
+    if isinstance(value, datetime.timedelta):
+        return value.total_seconds()
+    return float(value)

@@ -1,0 +1,1 @@
+"""Test functions and experiments on rates of convergence."""

@@ -1,0 +1,1 @@
+"""From a table to a Network: encoding, the two solvers, racing, blending and compiling."""
