@@ -42,6 +42,7 @@ class ReadOptions:
     header_row: int | None = None
     sheet: str | None = None
     encoding: str | None = None
+    max_bytes: int = 4 * 2**30  # unpacked
 
 
 def _option(name: str, kind: Any, help: str, **settings: Any) -> inspect.Parameter:

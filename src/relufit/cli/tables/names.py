@@ -43,6 +43,8 @@ def find_column(spelling: str, names: Sequence[str]) -> str:
     """The column that `spelling` means, whatever its case, spaces, dots or underscores."""
     if found := match_columns([spelling], names):
         return found[spelling]
+    if (by_place := f"column {spelling}") in names:  # as the columns without a name are called
+        return by_place
     raise ValueError(no_such_column(spelling, names))
 
 

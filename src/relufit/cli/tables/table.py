@@ -1,12 +1,16 @@
 """A table as it was read."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from relufit.cli.tables.names import find_column
+from relufit.cli.tables.wording import counted, quoted
 from relufit.network import frames
+
+_KINDS = {"f": "numeric", "M": "date", "O": "text"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,11 +23,22 @@ class Table:
     frame: pd.DataFrame
     source: str
     notes: tuple[str, ...] = ()
+    line_word: str = "line"
+    row_indexes: tuple[str, ...] = ()  # columns that are only a row index saved with the table
 
     @property
     def account(self) -> str:
         """One line on what was read: rows, column kinds, and anything skipped or assumed."""
-        return f"Read {self.source}: {len(self.frame):,} rows, {self.frame.shape[1]} columns."
+        kinds = Counter(_KINDS[dtype.kind] for dtype in self.frame.dtypes)
+        columns = ", ".join(f"{kinds[kind]:,} {kind}" for kind in _KINDS.values() if kinds[kind])
+        size = f"{counted(len(self.frame), 'row')}, {counted(self.frame.shape[1], 'column')}"
+        gaps = sum(int(values.isna().sum()) for _, values in self.frame.items())
+        parts = [f"{size} ({columns})" + f", {counted(gaps, 'gap')}" * (gaps > 0), *self.notes]
+        return f"Read {self.source}: {'; '.join(parts)}."
+
+    def with_notes(self, frame: pd.DataFrame, *notes: str) -> "Table":
+        """This table after a change to its frame, which `notes` explain."""
+        return replace(self, frame=frame, notes=(*self.notes, *notes))
 
     def column(self, spelling: str) -> str:
         """The name of the column that a user's spelling means."""
@@ -33,6 +48,10 @@ class Table:
         """A column as floats, with NaN for gaps and dates in seconds since 1970. Refuses text."""
         values = self.frame[self.column(spelling)]
         if isinstance(values.dtype, pd.CategoricalDtype):
-            raise ValueError(f"Column {values.name!r} must hold numbers, but holds text.")
+            example = "".join(
+                f", such as {quoted(cell)} on {self.line_word} {line}"
+                for line, cell in values.dropna().head(1).items()
+            )
+            raise ValueError(f"Column {values.name!r} must hold numbers, but holds text{example}.")
         array = values.to_numpy()
         return frames.seconds(array) if array.dtype.kind == "M" else array

@@ -1,0 +1,159 @@
+"""Finding the header among titles, export details and units, from the top rows of a table."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from relufit.cli.tables.cells import Look, look_of
+from relufit.cli.tables.wording import counted
+
+Row = Sequence[str]
+SAMPLE_ROWS = 20
+_RULE = re.compile(r"[-=_+:|\s]*[-=_]{3}[-=_+:|\s]*|```\w*")
+_BRACKETED = re.compile(r"[(\[].*[)\]]")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Rows count from 0. `header` is None if the table starts with data."""
+
+    header: int | None
+    start: int
+    names: list[str]
+    value_columns: frozenset[int]  # those that hold numbers or dates
+    notes: list[str]
+
+
+def is_decoration(row: Row) -> bool:
+    """A blank row, a ruled line or a code fence."""
+    return all(_RULE.fullmatch(cell) for cell in row if cell)
+
+
+def find_layout(rows: Sequence[Row], header_row: int | None = None) -> Layout:
+    """`rows` hold stripped cells. `header_row` is the user's word: an index, or -1 for none."""
+    filled = [i for i, row in enumerate(rows) if not is_decoration(row)]
+    if header_row is not None and header_row >= 0:
+        if header_row not in filled:
+            raise ValueError("The line that --header-row names is empty, or past the end.")
+        filled = filled[filled.index(header_row) :]
+    if not filled:
+        raise ValueError("It is empty.")
+    sample = [rows[i] for i in filled[len(filled) // 2 :][-SAMPLE_ROWS:]]
+    values = _value_columns(sample)
+    if header_row is None:
+        header = _find_header(rows, filled, sample, values)
+    else:
+        header = header_row if header_row >= 0 else None
+
+    if header is None:
+        start = next((i for i in filled if _looks(rows[i], values)["value"]), filled[0])
+        names = [""] * max(map(len, sample))
+        notes = ["no header, so the columns are named 'column 1' and so on"]
+    else:
+        start, names, notes = header + 1, _names(rows[header]), []
+        below = [i for i in filled if i > header]
+        if len(below) > 1 and _are_units(rows[below[0]], values):
+            start = below[0] + 1
+            notes.append("skipped a row of units")
+    if above := sum(any(row) for row in rows[: start if header is None else header]):
+        notes.insert(0, f"skipped {counted(above, 'line')} above the table")
+    return Layout(header, start, names, values, notes)
+
+
+def _value_columns(sample: Sequence[Row]) -> frozenset[int]:
+    looks = Counter((j, look_of(cell)) for row in sample for j, cell in enumerate(row))
+    return frozenset(j for j, _ in looks if looks[j, "value"] >= max(looks[j, "word"], 1))
+
+
+def _looks(row: Row, columns: frozenset[int]) -> Counter[Look]:
+    return Counter(look_of(cell) for j, cell in enumerate(row) if j in columns)
+
+
+def _count_filled(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def _find_header(
+    rows: Sequence[Row], filled: list[int], sample: Sequence[Row], values: frozenset[int]
+) -> int | None:
+    """The row above the data that has the most words over columns of numbers."""
+    width = max(map(_count_filled, sample))
+    if not values:
+        return next(i for i in filled if _count_filled(rows[i]) >= width)
+    first_data = _first_data_row(rows, filled, values)
+    above = [i for i in filled if i < first_data and 2 * _count_filled(rows[i]) >= width]
+    if width > 1:  # a lone cell is a title, unless the cell beside it is a saved row index
+        above = [i for i in above if _count_filled(rows[i]) > 1 or not rows[i][0]]
+    words = {i: _looks(rows[i], values)["word"] for i in above}
+    if not any(words.values()):
+        is_header = first_data < len(rows) and _are_numbered_names(rows[first_data], sample)
+        return first_data if is_header else None
+
+    length = Counter(map(len, sample)).most_common(1)[0][0]
+
+    def fitness(i: int) -> tuple[bool, bool, int]:
+        fits = words[i] > 0 and abs(len(rows[i]) - length) <= 1
+        return fits, not _is_detail(rows[i]), words[i]
+
+    # Of equals the last is nearest to the data, but it may be the units under the names.
+    header = max(reversed(above), key=fitness)
+    while header - 1 in above and words[header - 1] and _outranks(rows[header - 1], rows[header]):
+        header -= 1
+    return header
+
+
+def _is_detail(row: Row) -> bool:
+    return row[0].endswith(":") or row[0].startswith(("#", "//"))
+
+
+def _outranks(upper: Row, lower: Row) -> bool:
+    """Of two rows of words, whether the upper has the names, and not details or group names."""
+    if _is_detail(upper) or len(upper) != len(lower):
+        return False
+    return len(set(upper) - {""}) >= len(set(lower) - {""})
+
+
+def _first_data_row(rows: Sequence[Row], filled: list[int], values: frozenset[int]) -> int:
+    """The first of three data rows in a run, or of the run that ends the table."""
+    run: list[int] = []
+    for i in filled:
+        looks = _looks(rows[i], values)
+        if looks["word"]:
+            run = []
+        elif looks["value"]:
+            run.append(i)
+        if len(run) == 3:
+            break
+    return run[0] if run else len(rows)
+
+
+def _are_numbered_names(row: Row, sample: Sequence[Row]) -> bool:
+    """Names such as 0, 1, 2 from an unnamed frame, or years and wavelengths beside a label."""
+
+    def is_series(cells: Row) -> bool:
+        numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 9]
+        steps = {b - a for a, b in pairwise(numbers)}
+        labelled = not cells[0] or look_of(cells[0]) == "word"
+        even = len(numbers) >= 3 and len(steps) == 1 and steps != {0}
+        return even and (labelled or numbers == list(range(len(cells))))
+
+    return is_series(row) and not any(is_series(other) for other in sample if other is not row)
+
+
+def _names(row: Row) -> list[str]:
+    names = [" ".join(name.split()) for name in row]
+    return [re.sub(r"^# (?!of )", "", names[0]), *names[1:]]  # NumPy writes it as a comment
+
+
+def _are_units(row: Row, values: frozenset[int]) -> bool:
+    """Words where numbers belong. One alone may be a stray word in the first row of data."""
+    words = [row[j] for j in values if j < len(row) and look_of(row[j]) == "word"]
+    numbers = [row[j] for j in values if j < len(row) and look_of(row[j]) == "value"]
+    if not words or set(numbers) - {"1"} or row[0].startswith("#"):
+        return False
+    if len(words) > 1 or _BRACKETED.fullmatch(words[0]):
+        return True
+    others = [cell for j, cell in enumerate(row) if j not in values]
+    return not numbers and all(look_of(cell) == "gap" for cell in others)
