@@ -50,7 +50,8 @@ def side_by_side(*networks: Any) -> Network:
 def add(*networks: Any) -> Network:
     """The sum, output by output. Widths add."""
     parts, reader = _on_same_inputs(networks)
-    return _network(chains.add([*map(_chain, parts)]), reader, _common_outputs(parts))
+    names = _common_outputs(parts)
+    return _network(chains.add([*map(_chain, parts)]), reader, names)
 
 
 def scale(network: Any, factor: ArrayLike, offset: ArrayLike = 0.0) -> Network:
