@@ -1,0 +1,188 @@
+"""Polyline: a continuous function of one input that is straight between its knots."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from relufit.network import frames
+from relufit.network.archive import write_archive
+from relufit.network.columns import Column, Columns, column_cells
+from relufit.network.network import Network
+
+Outside = Literal["extend", "hold"]
+
+
+@dataclass(frozen=True, eq=False)
+class Polyline:
+    """The values `y` at the rising knots `x`, both ends included, joined by straight pieces.
+
+    Beyond the ends it continues the end pieces (`outside="extend"`) or keeps the end values
+    ("hold"). With `dates`, x counts seconds since 1970 (UTC). With an `x_name`, `predict` finds
+    its column in a table by that name.
+    """
+
+    x: np.ndarray
+    y: np.ndarray
+    outside: Outside = "extend"
+    dates: bool = False
+    x_name: str | None = None
+    y_name: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "dates", bool(self.dates) or holds_dates(self.x))
+        x, y = np.array(as_numbers(self.x, "x", self.dates)), np.array(as_numbers(self.y, "y"))
+        if x.ndim != 1 or x.shape != y.shape or len(x) < 2:
+            raise ValueError(
+                "A polyline needs two or more knots x and one value y at each; "
+                f"got the shapes {x.shape} and {y.shape}."
+            )
+        if not (np.isfinite(x).all() and np.isfinite(y).all()):
+            raise ValueError("A polyline's knots and values must be finite numbers.")
+        if (stalls := np.flatnonzero(np.diff(x) <= 0)).size:
+            raise ValueError(
+                f"A polyline's knots must rise, but {x[stalls[0] + 1]} follows {x[stalls[0]]}. "
+                "Sort them and drop repeats."
+            )
+        if self.outside not in ("extend", "hold"):
+            raise ValueError(f"outside must be 'extend' or 'hold'; got {self.outside!r}.")
+        if not all(isinstance(name, str | None) for name in (self.x_name, self.y_name)):
+            raise ValueError("A polyline's names must be text.")
+        x.flags.writeable = y.flags.writeable = False
+        object.__setattr__(self, "x", x)
+        object.__setattr__(self, "y", y)
+
+    @property
+    def pieces(self) -> int:
+        return len(self.x) - 1
+
+    @property
+    def kinks(self) -> np.ndarray:
+        return self.x[1:-1]
+
+    @property
+    def slopes(self) -> np.ndarray:
+        """One per piece; per second if x holds dates."""
+        return np.diff(self.y) / np.diff(self.x)
+
+    @cached_property
+    def _end_slopes(self) -> np.ndarray:
+        return self.slopes[[0, -1]] if self.outside == "extend" else np.zeros(2)
+
+    def __call__(self, x: Any) -> Any:
+        """The value at each x, in the shape of x. NaN gives NaN."""
+        at = as_numbers(x, self.x_name or "x", self.dates)
+        values = np.interp(at, self.x, self.y)
+        if self.outside == "extend" and at.size:
+            if not at.min() >= self.x[0]:
+                values += self._end_slopes[0] * np.minimum(at - self.x[0], 0)
+            if not at.max() <= self.x[-1]:
+                values += self._end_slopes[1] * np.maximum(at - self.x[-1], 0)
+        return values
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Shape (rows,), from a list of x, a table of one column or one that has `x_name`."""
+        if np.ndim(X) < 2:
+            return np.atleast_1d(self(X))
+        return self(self.columns.cells(X)[:, 0])
+
+    @cached_property
+    def columns(self) -> Columns:
+        """The input as a network describes it. A gap in it stays a gap."""
+        return self._describe_input(has_gaps=True)
+
+    def _describe_input(self, has_gaps: bool) -> Columns:
+        low, high = float(self.x[0]), float(self.x[-1])
+        kind: Literal["date", "number"] = "date" if self.dates else "number"
+        column = Column(self.x_name or "x", kind, (), has_gaps, low, high, (low + high) / 2)
+        return Columns((column,), named=self.x_name is not None)
+
+    def piece_table(self) -> dict[str, np.ndarray]:
+        """Columns with one row per piece, on which y = intercept + slope * x."""
+        return {
+            "x_from": self.x[:-1],
+            "x_to": self.x[1:],
+            "y_from": self.y[:-1],
+            "y_to": self.y[1:],
+            "slope": self.slopes,
+            "intercept": self.y[:-1] - self.slopes * self.x[:-1],
+        }
+
+    def inverse(self) -> "Polyline":
+        """The polyline that gives x (as a number) for y. It needs slopes of one strict sign."""
+        signs = np.sign(np.diff(self.y))
+        if (wrong := np.flatnonzero((signs != signs[0]) | (signs == 0))).size:
+            state = "is flat" if signs[wrong[0]] == 0 else "turns back"
+            raise ValueError(
+                f"The polyline {state} from x = {self.x[wrong[0]]:g}, so it has no inverse. "
+                "Fit it with a bound that keeps the slope away from zero."
+            )
+        step = int(signs[0])
+        return Polyline(
+            self.y[::step], self.x[::step], self.outside, x_name=self.y_name, y_name=self.x_name
+        )
+
+    def to_network(self) -> Network:
+        """One hidden layer that equals this polyline for every x.
+
+        The unit max(0, x - x[0]) carries the first slope, and one unit per kink its change of
+        slope. One more unit extends the first piece to the left, or holds the last value.
+        """
+        signs = np.ones(len(self.x))
+        kinks, bends = self.x.copy(), np.diff(self.slopes, prepend=0.0, append=0.0)
+        if self.outside == "extend":
+            signs[-1], kinks[-1], bends[-1] = -1.0, self.x[0], -bends[0]
+        layers = [(signs[None, :], -signs * kinks), (bends[:, None], self.y[:1])]
+        names = () if self.y_name is None else (self.y_name,)
+        return Network.from_layers(layers, self._describe_input(has_gaps=False), names)
+
+    @classmethod
+    def from_network(cls, model: Any, interval: tuple[Any, Any] | None = None) -> "Polyline":
+        """The polyline that a one-input network of any depth computes; see `read_network`."""
+        from relufit.network.polyline_reading import read_network  # which imports this module
+
+        return read_network(model, interval).polyline
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file, which `relufit.load` opens."""
+        header = {name: getattr(self, name) for name in _HEADER}
+        write_archive(path, "polyline", header, {"x": self.x, "y": self.y})
+
+    @classmethod
+    def from_archive(cls, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> "Polyline":
+        return cls(arrays["x"], arrays["y"], **{name: header[name] for name in _HEADER})
+
+    def __repr__(self) -> str:
+        x, y = (np.array2string(a, separator=", ", threshold=12) for a in (self.x, self.y))
+        return f"Polyline(x={x}, y={y}, outside={self.outside!r})"
+
+
+_HEADER = ("outside", "dates", "x_name", "y_name")
+
+
+def _as_array(values: Any) -> np.ndarray:
+    if hasattr(values, "to_frame") and hasattr(values, "dtype"):  # a series, maybe with a time zone
+        return frames.raw_columns(values.to_frame())[0].values
+    if isinstance(values, np.ma.MaskedArray):
+        return frames.as_matrix(values.reshape(1, -1)).reshape(values.shape)
+    return np.asarray(values)
+
+
+def holds_dates(values: Any) -> bool:
+    array = _as_array(values)
+    return array.dtype.kind == "M" or (array.size > 0 and frames.is_date(array.flat[0]))
+
+
+def as_numbers(values: Any, name: str, dates: bool = False) -> np.ndarray:
+    """Floats of the same shape: a date as seconds since 1970, a gap as NaN.
+
+    With `dates`, text is read as an ISO date.
+    """
+    array = _as_array(values)
+    if array.dtype.kind in "fiub":
+        return array.astype(float, copy=False)
+    column = Column(name, "date" if dates else "number")
+    return column_cells(column, array.ravel()).reshape(array.shape)
