@@ -70,18 +70,29 @@ def _find_spans(above: Sequence[str], body: Sequence[str]) -> list[tuple[int, in
     width = max(map(len, [*header, *body]))
     data = _ink(body, width)
     names = _ink(header, width)
-    spans: list[tuple[int, int]] = []
-    for start, end in _runs(data | names):
-        # One space inside a name, or inside every value of a column, parts no columns.
-        if spans and start - spans[-1][1] == 1:
-            left, right = slice(*spans[-1]), slice(start, end)
-            lone_name = not (data[left].any() and data[right].any())
-            lone_data = bool(header) and not names[right].any()
-            if lone_name or lone_data:
-                start = spans.pop()[0]
-        spans.append((start, end))
+    spans = _runs(data | names)
+    k = 0
+    # One space inside a name, or inside a column's values, leaves a part without the other.
+    while header and k < len(spans):
+        start, end = spans[k]
+        to_left = k > 0 and start - spans[k - 1][1] == 1
+        to_right = k + 1 < len(spans) and spans[k + 1][0] - end == 1
+        if to_left and to_right:
+            alike = _is_wordy(body, spans[k]) == _is_wordy(body, spans[k - 1])
+            to_left = alike and bool(data[start:end].any())
+        is_row_index = k == 0 and not names[start:end].any() and not _is_wordy(body, spans[k])
+        is_whole = is_row_index or (data[start:end].any() and names[start:end].any())
+        if is_whole or not (to_left or to_right):
+            k += 1
+        else:
+            k -= to_left
+            spans[k : k + 2] = [(spans[k][0], spans[k + 1][1])]
     cells = (line[start:end].strip() for line in body[:100] for start, end in spans)
     return None if any(map(_holds_several_values, cells)) else spans
+
+
+def _is_wordy(body: Sequence[str], span: tuple[int, int]) -> bool:
+    return any(look_of(line[slice(*span)].strip()) == "word" for line in body[:100])
 
 
 def _holds_several_values(cell: str) -> bool:

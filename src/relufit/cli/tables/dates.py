@@ -16,7 +16,7 @@ _MONTH_NUMBERS = {
     for number, name in enumerate(_MONTHS.split(), 1)
     for spelling in (name, name[:3], name[:4])
 }
-_ISO = re.compile(r"\d{4}-\d\d-\d\d")
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _TIME = re.compile(
     r"(?:t|,? +(?:at )?)(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)?"
     r" ?(?:z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?$"
@@ -45,7 +45,7 @@ def parse_date(cell: str) -> Readings:
     """What a stripped cell may mean, in UTC if it names a zone. Empty if it is no date."""
     if not 6 <= len(cell) <= 60:
         return {}
-    if _ISO.match(cell):
+    if ISO_DATE.match(cell):
         with suppress(ValueError, OverflowError):
             moment = datetime.fromisoformat(cell)
             if moment.tzinfo is not None:

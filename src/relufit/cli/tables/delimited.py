@@ -140,7 +140,6 @@ def _parse(data: bytes, width: int, plain: set[int], mark: str, habits: Habits) 
                 keep_default_na=False,
                 skipinitialspace=True,
                 skip_blank_lines=False,
-                float_precision="round_trip",
             )
 
     frame = parse(range(width), plain)

@@ -12,7 +12,10 @@ from relufit.cli.tables.wording import counted
 Row = Sequence[str]
 SAMPLE_ROWS = 20
 _RULE = re.compile(r"[-=_+:|\s]*[-=_]{3}[-=_+:|\s]*|```\w*")
-_BRACKETED = re.compile(r"[(\[].*[)\]]")
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[-%$€£]?|°.?|[kMGcmµμun]?(?:[mgsAVWJNKLlCF]|Pa|Hz|Wh|bar|mol|[oO]hm)[23²³]?"
+    r"|\w{1,4}/\w{1,4}|sec|min|h|hr|days?|years?|yr|deg ?[CF]?|psi|rpm|ppm|dB|in|ft|lbs?|USD|EUR"
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,9 @@ def find_layout(rows: Sequence[Row], header_row: int | None = None) -> Layout:
         filled = filled[filled.index(header_row) :]
     if not filled:
         raise ValueError("It is empty.")
-    sample = [rows[i] for i in filled[len(filled) // 2 :][-SAMPLE_ROWS:]]
+    lower = [rows[i] for i in filled[len(filled) // 2 :][-SAMPLE_ROWS:]]
+    fullest = max(map(_count_filled, lower))
+    sample = [row for row in lower if 2 * _count_filled(row) >= fullest]
     values = _value_columns(sample)
     if header_row is None:
         header = _find_header(rows, filled, sample, values)
@@ -99,7 +104,7 @@ def _find_header(
 
     # Of equals the last is nearest to the data, but it may be the units under the names.
     header = max(reversed(above), key=fitness)
-    while header - 1 in above and words[header - 1] and _outranks(rows[header - 1], rows[header]):
+    while words.get(header - 1, 0) >= words[header] and _outranks(rows[header - 1], rows[header]):
         header -= 1
     return header
 
@@ -112,6 +117,8 @@ def _outranks(upper: Row, lower: Row) -> bool:
     """Of two rows of words, whether the upper has the names, and not details or group names."""
     if _is_detail(upper) or len(upper) != len(lower):
         return False
+    if len(lower) <= 2:  # as wide as a detail such as Author,Ann
+        return all(_UNIT.fullmatch(cell) for cell in lower)
     return len(set(upper) - {""}) >= len(set(lower) - {""})
 
 
@@ -153,7 +160,7 @@ def _are_units(row: Row, values: frozenset[int]) -> bool:
     numbers = [row[j] for j in values if j < len(row) and look_of(row[j]) == "value"]
     if not words or set(numbers) - {"1"} or row[0].startswith("#"):
         return False
-    if len(words) > 1 or _BRACKETED.fullmatch(words[0]):
+    if len(words) > 1 or re.fullmatch(r"[(\[].*[)\]]", words[0]):
         return True
     others = [cell for j, cell in enumerate(row) if j not in values]
-    return not numbers and all(look_of(cell) == "gap" for cell in others)
+    return bool(_UNIT.fullmatch(words[0])) and all(look_of(cell) == "gap" for cell in others)

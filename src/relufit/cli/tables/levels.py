@@ -19,16 +19,16 @@ def read_levels(cells: Cells) -> tuple[pd.Categorical, str]:
         None if cell.lower() in gaps else unicodedata.normalize("NFC", " ".join(cell.split()))
         for cell in cells.distinct
     ]
+    levels = {text for text in texts if text is not None}
+    if len(set(map(str.casefold, levels))) == len(levels):
+        return _categorical(texts, cells.codes), ""
     # Steel and STEEL are one level, but short codes such as Aa and aa may differ by case alone.
     commonest: dict[str, str] = {}
     for k in np.argsort(-cells.counts, kind="stable"):
         if (text := texts[k]) is not None and _is_plain_word(text):
             texts[k] = commonest.setdefault(text.casefold(), text)
-    merged = any(
-        text and text != cell and text.casefold() == cell.casefold()
-        for text, cell in zip(texts, cells.distinct, strict=True)
-    )
-    return _categorical(texts, cells.codes), "merged levels that differ only in case" * merged
+    merged = _categorical(texts, cells.codes)
+    return merged, "merged levels that differ only in case" * (len(merged.categories) < len(levels))
 
 
 def match_levels(cells: Cells, levels: Sequence[str]) -> pd.Categorical:

@@ -4,19 +4,20 @@ Each distinct cell is parsed once. Every function gives the values and a remark 
 """
 
 import shlex
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from relufit.cli.tables.cells import BOOLEANS, Cells
-from relufit.cli.tables.dates import ORDERS, Readings, customary_orders, parse_date
+from relufit.cli.tables.dates import ISO_DATE, ORDERS, Readings, customary_orders, parse_date
 from relufit.cli.tables.levels import read_levels
 from relufit.cli.tables.numerals import CLOCK_UNITS, Number, parse_number
 from relufit.cli.tables.wording import quoted
 
 FEW_WORDS = 5
+SAMPLE_CELLS = 500
 PERCENT_REMARK = "read 5% as 5"
 _YES_NO = BOOLEANS | {"yes": 1.0, "no": 0.0}
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -30,6 +31,8 @@ def read_any(cells: Cells) -> tuple[Any, str]:
         return (levels, remark) if len(levels.categories) else read_numbers(cells)
     if all(cells.distinct[k].lower() in BOOLEANS for k in filled):
         return read_numbers(cells)
+    if (moments := _iso_dates(cells)) is not None:
+        return moments, ""
     parsed = _parse_numbers(cells)
     numbers = _without_names(parsed)
     if _is_mostly(cells, numbers):
@@ -53,6 +56,8 @@ def read_numbers(cells: Cells) -> tuple[np.ndarray, str]:
 
 
 def read_dates(cells: Cells) -> tuple[np.ndarray, str]:
+    if (moments := _iso_dates(cells)) is not None:
+        return moments, ""
     dates = _parse_dates(cells)
     for k in cells.filled:
         if len(cell := cells.distinct[k]) == 8 and cell.isdigit():
@@ -61,11 +66,37 @@ def read_dates(cells: Cells) -> tuple[np.ndarray, str]:
 
 
 def _parse_numbers(cells: Cells) -> dict[int, Number]:
-    return {k: number for k in cells.filled if (number := parse_number(cells.distinct[k]))}
+    return _parse_all(cells, parse_number)
 
 
 def _parse_dates(cells: Cells) -> dict[int, Readings]:
-    return {k: readings for k in cells.filled if (readings := parse_date(cells.distinct[k]))}
+    return _parse_all(cells, parse_date)
+
+
+def _parse_all(cells: Cells, parse: Callable[[str], Any]) -> dict[int, Any]:
+    """The cells that parse. If none in a wide sample does, the others are not tried."""
+    sample = cells.filled[:: len(cells.filled) // SAMPLE_CELLS + 1]
+    if not any(parse(cells.distinct[k]) for k in sample):
+        return {}
+    return {k: value for k in cells.filled if (value := parse(cells.distinct[k]))}
+
+
+def _iso_dates(cells: Cells) -> np.ndarray | None:
+    """The quick way for timestamps as programs write them."""
+    filled = [cells.distinct[k] for k in cells.filled]
+    if not filled or not all(map(ISO_DATE.match, filled)):
+        return None
+    try:
+        moments = pd.to_datetime(filled, format="ISO8601", utc=True)
+    except ValueError:
+        return None
+    return _spread_dates(cells, cells.filled, moments.tz_localize(None))
+
+
+def _spread_dates(cells: Cells, places: list[int], moments: pd.DatetimeIndex) -> np.ndarray:
+    values = np.full(len(cells.distinct), np.datetime64("NaT"), "datetime64[us]")
+    values[places] = moments
+    return values[cells.codes]
 
 
 def _without_names(numbers: dict[int, Number], at_least: int = 3) -> dict[int, Number]:
@@ -177,10 +208,10 @@ def _to_dates(cells: Cells, dates: Mapping[int, Readings], guessed: bool) -> tup
             f"Column {quoted(cells.name)} has {cells.at(unfit[0])}, which is no date with the "
             f"{_ORDER_WORDS[order]}. Correct it, or give the order with --dates."
         )
-    values = np.full(len(cells.distinct), np.datetime64("NaT"), "datetime64[us]")
-    values[list(dates)] = pd.DatetimeIndex([r[order] for r in dates.values()], dtype="M8[us]")
+    moments = pd.DatetimeIndex([readings[order] for readings in dates.values()], dtype="M8[us]")
+    values = _spread_dates(cells, list(dates), moments)
     was_clear = all(_is_clear(readings) for readings in dates.values())
-    return values[cells.codes], "" if was_clear else f"read dates {_ORDER_WORDS[order]}"
+    return values, "" if was_clear else f"read dates {_ORDER_WORDS[order]}"
 
 
 def _is_clear(readings: Readings) -> bool:

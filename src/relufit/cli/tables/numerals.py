@@ -20,6 +20,8 @@ _NUMBER = re.compile(
     (?P<tail>[)-]?)\ *(?P<after>%|{_CURRENCY}|(?:[^\W\d_]|°)[\w/°·]{{0,9}})?(?P<end>\)?)""",
     re.VERBOSE,
 )
+# Most cells, which need none of the above: whole, or with a point that is no thousands mark.
+_PLAIN = re.compile(r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}$)[0-9]+(?:\.[0-9]+)?")
 _NEGATIVE_SIGNS = {"": False, "+": False, "-": True, "()": True}
 _CLOCK = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)? ?([ap]m)?", re.IGNORECASE)
 _INFINITY = re.compile(r"([+-]?)(?:inf(?:inity)?|∞)", re.IGNORECASE)
@@ -68,6 +70,8 @@ def parse_number(cell: str) -> Number | None:
     """The number in a stripped cell, or None."""
     if len(cell) > 80:
         return None
+    if _PLAIN.fullmatch(cell):
+        return Number(float(cell), None if "." in cell else float(cell))
     cell = cell if cell.isascii() else cell.translate(_PLAIN_FORMS)
     parts = _NUMBER.fullmatch(cell)
     if parts is None:

@@ -1,6 +1,7 @@
 """Making the lines below a header regular: the same number of cells in each, and only data."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -10,6 +11,7 @@ from relufit.cli.tables.layout import Layout, is_decoration
 from relufit.cli.tables.wording import counted, quoted
 
 MAX_FOOTER_LINES = 30
+QUOTE = ord('"')
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,16 @@ def regular_records(
     end = _end_of_data(lines, start, layout, dialect.separator)
     first_name = layout.names[0].encode() or b"\n"
     # A line that starts like this may be blank, a comment, a rule or the header again.
-    unusual = (mark, b" ", b"\t", b"#", b"--", b"==", b":-", b"\xef\xbb\xbf", first_name)
+    starts = (mark, b" ", b"\t", b"#", b"--", b"==", b":-", b"\xef\xbb\xbf", first_name)
+    unusual = (*starts, b'""', b'"#', b'"' + first_name)
+    in_quotes = re.compile(rb'"(?<![^%b]")[^"]*"(?![^%b])' % ((re.escape(mark),) * 2))
     kept, numbers = [], []
     skipped = dict.fromkeys(("blank row", "comment", "repeated header"), 0)
     short = []
     numbered = enumerate(lines[start:end], start + 1)
     for number, line in numbered:
-        if not line or line.count(mark) != width - 1 or b'"' in line or line.startswith(unusual):
+        bare = in_quotes.sub(b"", line) if QUOTE in line else line
+        if not line or bare.count(mark) != width - 1 or QUOTE in bare or line.startswith(unusual):
             rest = chain([line], (more for _, more in numbered))
             cells = _read_record(rest, width, f"{dialect.line_word} {number}", dialect.separator)
             if kind := _kind_to_skip(cells, layout):
@@ -80,8 +85,11 @@ def _read_record(lines: Iterator[bytes], width: int, place: str, separator: str)
             f"A cell on {place} is too long ({error}). Look there for a quote that is not closed."
         ) from None
     if count > 1:
-        inner_lines = [line for cell in cells if "\n" in cell for line in cell.split("\n")[1:]]
-        swallowed = sum(line.count(separator) for line in inner_lines) >= max(width - 1, 2)
+        swallowed = any(
+            cell.count(separator) >= max((width - 1) * cell.count("\n"), 2)
+            for cell in cells
+            if "\n" in cell
+        )
         if swallowed or cells[-1].endswith("\0"):
             raise unclosed
     return cells

@@ -28,23 +28,32 @@ def find_separator(head: Sequence[str]) -> str:
     if head and (declared := re.fullmatch(r'"?sep=([,;|\t])"?[,;\s]*', head[0])):
         return declared[1]
     lines = [line for line in head if not is_decoration([line.strip()])]
-    lower = slice(len(lines) // 2, None)
-    if len(lines) > 1 and _is_one_column(lines):
+    if not lines or (len(lines) > 1 and _is_one_column(lines)):
         return ONE_COLUMN
-    without_names = []
-    for separator in _CANDIDATES:
-        rows = [_split(line, separator) for line in lines]
-        counts = Counter(len(row) for row in rows[lower] if len(row) > 1)
-        if 2 * counts.total() < max(len(rows[lower]), 1):
-            continue
-        usual = counts.most_common(1)[0][0]
-        if any(len(row) == usual and _may_be_names(row) for row in rows):
-            # Spaces beat another mark only if they leave values, as in 1,5 2,5.
-            if separator != SPACES or not without_names or "word" not in map(look_of, rows[-1]):
-                return separator
-        elif separator != SPACES or "value" in map(look_of, rows[-1] + rows[lower][0]):
-            without_names.append(separator)
-    return without_names[0] if without_names else ONE_COLUMN
+    scores = {separator: _score(lines, separator) for separator in _CANDIDATES}
+    best = max(scores, key=scores.__getitem__)
+    return best if any(scores[best]) else ONE_COLUMN
+
+
+def _score(lines: Sequence[str], separator: str) -> tuple[bool, bool, bool]:
+    """Whether it splits the lower lines, into some values, under a line of as many names."""
+    rows = [_split(line, separator) for line in lines]
+    for lower in (rows[len(rows) // 2 :], rows[-6:]):  # below long notes, a table may be short
+        counts = Counter(len(row) for row in lower if len(row) > 1)
+        if 2 * counts.total() >= len(lower):
+            break
+    else:
+        return False, False, False
+    usual = counts.most_common(1)[0][0]
+    has_names = any(len(row) == usual and _may_be_names(row) for row in rows)
+    cells = [cell.strip() for row in lower[-20:] if len(row) > 1 for cell in row[:100]]
+    has_values = "value" in map(look_of, cells)
+    if separator != SPACES:
+        return True, has_values, has_names
+    # Spaces are everywhere. They do not count if they leave cells that another mark would split.
+    left = sum(look_of(cell) == "word" for cell in cells if re.search("[,;|]", cell))
+    is_clean = 2 * left < len(lower[-20:])
+    return (True, True, has_names) if has_values and is_clean else (False, False, False)
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -86,8 +86,9 @@ def _unpacked(data: bytes, max_bytes: int) -> bytes:
 
 def _as_utf8(data: bytes, encoding: str | None) -> bytes:
     encodings = _ENCODINGS if encoding is None else [encoding]
-    # A table is no prose: the threshold must let any mix of digits and signs pass.
-    text = from_bytes(data, cp_isolation=encodings, threshold=10, preemptive_behaviour=False).best()
+    # A table is no prose, so how text-like a reading looks must not count: valid UTF-8 is UTF-8.
+    readings = from_bytes(data, cp_isolation=encodings, threshold=99, preemptive_behaviour=False)
+    text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
     if text is None:
         tried = encoding or "UTF-8, UTF-16 or Windows-1252"
         raise ValueError(f"It is not text in {tried}. Name its encoding with --encoding.")

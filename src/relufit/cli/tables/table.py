@@ -48,10 +48,12 @@ class Table:
         """A column as floats, with NaN for gaps and dates in seconds since 1970. Refuses text."""
         values = self.frame[self.column(spelling)]
         if isinstance(values.dtype, pd.CategoricalDtype):
-            example = "".join(
-                f", such as {quoted(cell)} on {self.line_word} {line}"
-                for line, cell in values.dropna().head(1).items()
-            )
+            example = self.example(str(values.name))
             raise ValueError(f"Column {values.name!r} must hold numbers, but holds text{example}.")
         array = values.to_numpy()
         return frames.seconds(array) if array.dtype.kind == "M" else array
+
+    def example(self, name: str) -> str:
+        """A column's first cell and its line, in brackets, to put in a message."""
+        first = self.frame[name].dropna().head(1).items()
+        return "".join(f" ({quoted(cell)} on {self.line_word} {line})" for line, cell in first)

@@ -7,7 +7,13 @@ import zipfile
 import zlib
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from relufit.cli.options import ReadOptions
 from relufit.cli.tables import limits
@@ -27,7 +33,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> RawTable:
             _check_archive(data, min(options.max_bytes, limits.MAX_WORKBOOK_BYTES))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         name = _choose_sheet(book, options.sheet)
-        cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        cells = _cells(book, name)
     except _DAMAGE as error:
         raise ValueError(
             f"It cannot be opened as a workbook ({error}). If it is a zip archive, unpack it first."
@@ -73,9 +79,25 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> str:
         return names[0]
     counts = {}
     for name in names:
-        top = book.get_sheet_by_name(name).to_python(nrows=100)
+        top = book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=100)
         counts[name] = sum(look_of(_spelled(cell, ".")) == "value" for row in top for cell in row)
     return next(name for name in names if 4 * counts[name] >= max(counts.values()))
+
+
+def _cells(book: CalamineWorkbook, name: str) -> list[list[Any]]:
+    """A cell that is merged over several rows belongs to each of them."""
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in an .ods file
+        return book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
+    cells = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        for row in cells[top + 1 : bottom + 1]:
+            if left == right < len(row):
+                row[left] = cells[top][left]
+    return cells
 
 
 def _spelled(cell: Any, mark: str) -> str:

@@ -20,7 +20,9 @@ def write_csv(frame: pd.DataFrame, output: Path | None = None) -> None:
         file.write((",".join(_text(str(name)) for name in frame.columns) + "\n").encode())
         for start in range(0, len(frame), step):
             cells = [_cells(values) for _, values in frame.iloc[start : start + step].items()]
-            file.write(("\n".join(map(",".join, zip(*cells, strict=True))) + "\n").encode())
+            # Readers skip an empty line, so a lone gap is written as two quotes.
+            lines = [line or '""' for line in map(",".join, zip(*cells, strict=True))]
+            file.write(("\n".join(lines) + "\n").encode())
 
 
 def _cells(values: pd.Series) -> list[str]:

@@ -1,0 +1,68 @@
+"""What the plots share: colours, labels and axes."""
+
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from relufit.network.columns import Column
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+else:
+    Axes = Any
+
+MAIN, MUTED, DARK = "#1f6fb2", "#a9b1ba", "#30363d"
+MAX_POINTS = 4000
+
+
+def prepared(ax: Axes | None) -> Axes:
+    """The user's axes, or those of a new figure."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        _, ax = pyplot.subplots(layout="constrained")
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def label(text: str, longest: int = 40) -> str:
+    """A user's text on one line, with no dollar sign left to start a formula."""
+    text = "".join(c if c.isprintable() else " " for c in text)
+    return (text if len(text) <= longest else text[: longest - 1] + "…").replace("$", r"\$")
+
+
+def positions(column: Column, cells: np.ndarray) -> np.ndarray:
+    """Cells as Matplotlib draws them: dates as dates."""
+    if column.kind != "date":
+        return cells
+    return (1000 * cells).astype("datetime64[ms]")
+
+
+def format_axis(ax: Axes, side: Literal["x", "y"], column: Column | None = None) -> None:
+    """A few short ticks: dates in brief, large numbers as 250k, and no offset in the corner."""
+    from matplotlib import dates, ticker
+
+    axis = ax.xaxis if side == "x" else ax.yaxis
+    if column is not None and column.kind == "date":
+        locator = dates.AutoDateLocator(minticks=2, maxticks=6)
+        axis.set_major_locator(locator)
+        axis.set_major_formatter(dates.ConciseDateFormatter(locator))
+        return
+    axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(lambda value, _: _tick(value, *axis.get_view_interval()))
+
+
+def _tick(value: float, low: float, high: float) -> str:
+    span = abs(high - low)
+    if abs(value) < 1e-9 * span:
+        return "0"
+    scale, suffix = (1e6, "M") if span >= 3e6 else (1e3, "k") if span >= 2e4 else (1, "")
+    text = f"{value:.3g}" if span >= 1e11 else f"{value / scale:.10g}{suffix}"
+    return text.replace("-", "\u2212", value < 0)
+
+
+def scatter(ax: Axes, x: np.ndarray, y: np.ndarray, color: str = MAIN) -> None:
+    """At most MAX_POINTS dots, fainter when they are many."""
+    rows = np.random.default_rng(0).permutation(len(x))[:MAX_POINTS]
+    alpha = float(np.clip(15 / np.sqrt(max(len(rows), 1)), 0.25, 0.8))
+    ax.scatter(x[rows], y[rows], s=11, c=color, alpha=alpha, lw=0, rasterized=len(rows) > 500)

@@ -1,0 +1,224 @@
+"""The report: one HTML file with its pictures inside, no script and nothing to fetch."""
+
+import base64
+import io
+import os
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from html import escape
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from relufit import __version__
+from relufit.network.atomic import replacing
+from relufit.network.polyline import Polyline
+from relufit.report import effect_plots, error_plots, tables
+from relufit.report.drawing import Axes
+from relufit.report.effect_plots import Effect, find_effect
+from relufit.report.effects import grid, ranked_inputs, ranked_pairs
+from relufit.report.subject import Subject, subjects_of
+
+MAX_OUTPUTS = 6
+CHIEF_EFFECTS, MAX_EFFECTS = 12, 100
+MAX_PAIRS, WEAKEST_PAIR = 4, 1e-4
+MAX_TABLE_ROWS = 1000
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_PLOT_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "relufit", "font.size": 9.5}
+
+
+def write_report(model: Any, path: str | os.PathLike[str], X: Any = None, y: Any = None) -> None:
+    """Write the page. Rows X make the effects faithful to the data, and y adds the error plots."""
+    from matplotlib import style
+
+    subjects = subjects_of(model, X, y)
+    names = [subject.name for subject in subjects]
+    title = "A model of " + ", ".join(names[:MAX_OUTPUTS]) + ", ..." * (len(names) > MAX_OUTPUTS)
+    with style.context(["default", _PLOT_STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, with its fonts
+        body = "\n".join(_body(model, subjects))
+    page = (
+        f'<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
+        f'<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+        f"<title>{escape(title)}</title>\n"
+        f"<style>\n{files(__package__).joinpath('page.css').read_text('utf-8')}</style>\n"
+        f"<main>\n<h1>{escape(title)}</h1>\n{body}\n"
+        f"<footer>Made by relufit {__version__}.</footer>\n</main>\n</html>\n"
+    )
+    with replacing(path) as file:
+        file.write(page.encode(errors="replace"))
+
+
+def _body(model: Any, subjects: Sequence[Subject]) -> Iterator[str]:
+    first, shares = subjects[0], None
+    for subject in subjects[:MAX_OUTPUTS]:
+        yield from _errors(subject)
+        if subject.can_be_probed:
+            shares = ranked_inputs(subject)
+            yield from _importance(subject, shares)
+            yield from _effects(subject, shares, MAX_EFFECTS // len(subjects[:MAX_OUTPUTS]))
+            yield from _pairs(subject, shares)
+    if others := [rows for rows in map(tables.error_rows, subjects[MAX_OUTPUTS:]) if rows]:
+        yield _heading("The other outputs")
+        yield from map(_table, others)
+    if not first.can_be_probed:
+        yield _note(
+            "This network does not know the range of its inputs. Give a table to see plots."
+        )
+    yield _heading("The network")
+    facts = tables.fit_rows(first.network) + tables.size_rows(model, first.network)
+    yield _table(facts, "facts")
+    if isinstance(model, Polyline):
+        yield _table(tables.piece_rows(model))
+    else:
+        inputs = _table(tables.input_rows(first, shares if len(subjects) == 1 else None), "inputs")
+        yield inputs if len(first.columns) <= 20 else _folded("Every input and its range", inputs)
+
+
+def _errors(subject: Subject) -> Iterator[str]:
+    held_out = tables.held_out_scores(subject.network, subject.output)
+    if not held_out and subject.actual is None:
+        return
+    yield _heading("How wrong it is", subject)
+    bars = partial(error_plots.draw_errors, subject)
+    if held_out:
+        yield _note(
+            "RMSE is the typical size of an error, in the target's units. Held-out rows were not "
+            "fitted to, so that figure is the one to expect on new rows."
+        )
+    picture = _picture(bars, "Held-out error of three fits", 4.8, 1.7) if held_out else ""
+    yield _side_by_side([_table(tables.error_rows(subject)), picture])
+    if subject.actual is None:
+        yield _note("Give a table with true values to see predicted against actual, and residuals.")
+        return
+    plots = {"Predicted against actual": error_plots.draw_predictions}
+    plots["Residuals"] = error_plots.draw_residuals
+    yield _side_by_side(
+        [_picture(partial(draw, subject), name, 4.8, 3.6, name) for name, draw in plots.items()]
+    )
+    if held_out:
+        yield _note("If the model was fitted to these rows, the two plots flatter it.")
+
+
+def _importance(subject: Subject, shares: dict[int, float]) -> Iterator[str]:
+    if len(shares) < 2:
+        return
+    yield _heading("Which inputs matter", subject)
+    yield _note(
+        "Each input's share of the change that shuffling the inputs, one at a time, brings. "
+        "Inputs that carry the same information split their share."
+    )
+    count = len(shares) if len(shares) <= 16 else 15
+    draw = partial(effect_plots.draw_importance, subject, shares, count=count)
+    yield _picture(draw, "Importance of each input", 7, 0.3 + 0.25 * min(len(shares), 16))
+
+
+def _effects(subject: Subject, shares: dict[int, float], most: int) -> Iterator[str]:
+    if len(shares) == 1 and len(grid(subject, 0, 2)):
+        yield _heading("The function", subject)
+        draw = partial(effect_plots.draw_effect, subject, find_effect(subject, 0))
+        yield _picture(draw, "The model as a curve", 9.6, 4.5)
+        return
+    places = [j for j in shares if len(grid(subject, j, 2)) > 1][:most]
+    if not places:
+        return
+    yield _heading("Each input's effect", subject)
+    rows = "the table's rows" if subject.cells is not None else "made-up rows (no table was given)"
+    yield _note(
+        f"The mean prediction over {rows} as one input changes and the others stay. The band "
+        "holds 80% of the single rows' curves: it is wide where the effect depends on other "
+        "inputs. "
+        + "Ticks mark where the data lie. " * (subject.cells is not None)
+        + "Panels share one vertical scale."
+    )
+    yield _panels(subject, [find_effect(subject, j) for j in places[:CHIEF_EFFECTS]], shares)
+    if rest := [find_effect(subject, j, rows=16) for j in places[CHIEF_EFFECTS:]]:
+        summary = f"{len(rest)} more inputs, on a scale of their own"
+        yield _folded(summary, _panels(subject, rest, shares))
+
+
+def _panels(subject: Subject, effects: Sequence[Effect], shares: dict[int, float]) -> str:
+    values = np.concatenate([[*effect.mean, *effect.band.ravel()] for effect in effects])
+    margin = 0.08 * np.ptp(values) or 0.05 * abs(values[0]) or 1.0
+
+    def draw(effect: Effect, ax: Axes) -> None:
+        effect_plots.draw_effect(subject, effect, ax)
+        ax.set_ylim(values.min() - margin, values.max() + margin)
+        ax.grid(axis="y", color="#eceff2")
+        ax.set_axisbelow(True)
+        # Fixed margins line the panels up, and cost a third of a layout engine's time.
+        ax.figure.set_layout_engine(None)
+        is_slanted = ax.get_xticklabels()[0].get_rotation() > 0
+        ax.set_position((0.2, 0.18 + 0.2 * is_slanted, 0.76, 0.79 - 0.2 * is_slanted))
+
+    pictures = []
+    for effect in effects:
+        name = subject.columns[effect.place].name
+        caption = f"{name} ({tables.percent(shares[effect.place])})"
+        pictures.append(_picture(partial(draw, effect), f"Effect of {name}", 3.2, 2.6, caption))
+    return f'<div class="panels">{"".join(pictures)}</div>'
+
+
+def _pairs(subject: Subject, shares: dict[int, float]) -> Iterator[str]:
+    pairs = list(ranked_pairs(subject, list(shares)).items())[:MAX_PAIRS]
+    if not pairs:
+        return
+    yield _heading("The strongest pairs", subject)
+    yield _note(
+        "The mean prediction as two inputs change. The percentage is the share of the "
+        "prediction's variance that needs both at once."
+        + " Dots are rows: far from them, the colours are a guess."
+        * (subject.cells is not None)
+    )
+    pictures = []
+    for (i, j), share in pairs[:1] + [pair for pair in pairs[1:] if pair[1] >= WEAKEST_PAIR]:
+        names = f"{subject.columns[i].name} and {subject.columns[j].name}"
+        draw = partial(effect_plots.draw_pair, subject, i, j)
+        caption = f"{names} ({tables.percent(share)})"
+        pictures.append(_picture(draw, f"Heat map of {names}", 4.8, 3.6, caption))
+    yield _side_by_side(pictures)
+
+
+def _picture(
+    draw: Callable[[Axes], Any], alt: str, width: float, height: float, caption: str = ""
+) -> str:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(width, height), layout="constrained")
+    draw(figure.add_subplot())
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", dpi=170, metadata={"Date": None})
+    source = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+    heading = f"<figcaption>{escape(caption)}</figcaption>" if caption else ""
+    return f'<figure>{heading}<img alt="{escape(alt)}" src="{source}"></figure>'
+
+
+def _table(rows: tables.Rows, kind: str = "numbers") -> str:
+    lines = []
+    for number, row in enumerate(rows[:MAX_TABLE_ROWS]):
+        tag = "th" if number == 0 and kind != "facts" else "td"
+        lines.append("<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>")
+    if len(rows) > MAX_TABLE_ROWS:
+        lines.append(f"<tr><td>and {len(rows) - MAX_TABLE_ROWS:,} more</td></tr>")
+    return f'<table class="{kind}">{"".join(lines)}</table>'
+
+
+def _heading(text: str, subject: Subject | None = None) -> str:
+    if subject is not None and subject.network.n_outputs > 1:
+        text = f"{subject.name}: {text.lower()}"
+    return f"<h2>{escape(text)}</h2>"
+
+
+def _note(text: str) -> str:
+    return f"<p>{escape(text)}</p>"
+
+
+def _side_by_side(parts: Sequence[str]) -> str:
+    return f'<div class="halves">{"".join(parts)}</div>'
+
+
+def _folded(summary: str, content: str) -> str:
+    return f"<details><summary>{escape(summary)}</summary>{content}</details>"

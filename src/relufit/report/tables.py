@@ -1,0 +1,149 @@
+"""The facts about a model as rows of text, for the terminal and the page alike."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from relufit.deploy.domain import columns_of, knows_ranges
+from relufit.network.columns import Column
+from relufit.network.network import Network
+from relufit.network.polyline import Polyline
+from relufit.report.subject import Subject
+
+Rows = list[tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Score:
+    name: str
+    rmse: float
+    r2: float
+
+
+def number(value: float, digits: int = 4) -> str:
+    """Significant digits, but whole thousands in full: 21,530 and not 2.153e+04."""
+    if not math.isfinite(value):
+        return "-"
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e10 else f"{value:.{digits}g}"
+
+
+def percent(share: float) -> str:
+    return "<0.1%" if 0 < share < 0.001 else f"{share:.{int(0 < share < 0.0995)}%}"
+
+
+def cell_text(column: Column, value: float) -> str:
+    if column.kind == "date":
+        return str(np.datetime64(int(np.clip(value, -6e10, 2e11)), "s")).removesuffix("T00:00:00")
+    return f"{value:.0f}" if value % 1 == 0 and abs(value) < 1e10 else f"{value:.6g}"
+
+
+def held_out_scores(network: Network, output: int) -> list[Score]:
+    """The network, a linear fit and a constant, on rows that each was not fitted to."""
+    held_out = network.facts.get("held_out") or {}
+
+    def fact(key: str) -> float:
+        value = held_out[key][output] if key in held_out else None
+        return math.nan if value is None else float(value)
+
+    scores = [
+        Score("network", fact("rmse"), fact("r2")),
+        Score("linear fit", fact("linear_rmse"), fact("linear_r2")),
+        Score("constant", fact("constant_rmse"), math.nan),
+    ]
+    return [score for score in scores if math.isfinite(score.rmse)]
+
+
+def measured_score(subject: Subject) -> Score:
+    actual, predicted = subject.measured
+    mse, variance = np.mean((actual - predicted) ** 2), actual.var()
+    r2 = 1 - mse / variance if variance > 0 else math.nan
+    return Score(f"network, on these {len(actual):,} rows", math.sqrt(mse), r2)
+
+
+def error_rows(subject: Subject) -> Rows:
+    """With a header; empty if no error is known."""
+    held_out = held_out_scores(subject.network, subject.output)
+    scores = [Score(f"{s.name}, held out", s.rmse, s.r2) for s in held_out]
+    scores += [] if subject.actual is None else [measured_score(subject)]
+    rows: Rows = [(score.name, number(score.rmse), _r2(score.r2)) for score in scores]
+    return [(f"Error in {subject.name}", "RMSE", "R2"), *rows] if rows else []
+
+
+def _r2(r2: float) -> str:
+    """With enough decimals to tell a very good fit from a perfect one."""
+    if not math.isfinite(r2):
+        return "-"
+    decimals = 3 if r2 < 0.99 else min(2 - math.floor(math.log10(max(1 - r2, 1e-7))), 8) - 1
+    return f"{r2:.{max(decimals, 3)}f}"
+
+
+def size_rows(model: Any, network: Network) -> Rows:
+    layers = " x ".join(f"{width:,}" for width in network.widths[:8]) + " ..." * (network.depth > 8)
+    rows: Rows = [
+        ("Inputs", _input_count(network)),
+        ("Hidden layers", f"{network.depth:,}" + f" ({layers} ReLU units)" * (network.depth > 0)),
+        (
+            "Weights",
+            f"{network.n_stored_weights:,} stored; {network.n_dense_weights:,} as dense matrices",
+        ),
+    ]
+    if isinstance(model, Polyline):
+        rows.insert(0, ("Polyline", f"{model.pieces:,} piece{'s' * (model.pieces > 1)}"))
+    return rows
+
+
+def _input_count(network: Network) -> str:
+    columns = len(columns_of(network).each)
+    if columns == network.n_inputs:
+        return f"{columns:,}"
+    return f"{columns:,} columns ({network.n_inputs:,} with an indicator per level and gap)"
+
+
+def fit_rows(network: Network) -> Rows:
+    """How the model was made, as far as it says."""
+    facts, rows = network.facts, []
+    if "rows" in facts:
+        effort = f", effort {facts['effort']}" if "effort" in facts else ""
+        rows.append(("Fitted to", f"{facts['rows']:,} rows{effort}"))
+    if (loss := facts.get("loss", "squared")) != "squared":
+        rows.append(("Loss", loss if isinstance(loss, str) else f"quantile {loss:g}"))
+    if monotone := facts.get("monotone"):
+        ways = (f"{'rises' if s > 0 else 'falls'} with {name}" for name, s in monotone.items())
+        rows.append(("Monotone", ", ".join(ways)))
+    if recipes := [recipe for recipe in facts.get("recipes", ()) if recipe["members"]]:
+        parts = (f"{r['members']} {r['name']} (weight {r['weight']:.0%})" for r in recipes)
+        rows.append(("Members", ", ".join(parts)))
+    return list(rows)
+
+
+def input_rows(subject: Subject, shares: dict[int, float] | None) -> Rows:
+    """With a header, in the order of `shares`."""
+    has_ranges = knows_ranges(columns_of(subject.network))
+    rows: Rows = [("Input", "Importance", "Values")]
+    for j in shares or range(len(subject.columns)):
+        column = subject.columns[j]
+        values = _values(column) if has_ranges or column.kind == "text" else "-"
+        share = percent(shares[j]) if shares else "-"
+        rows.append((column.name, share, values + ", gaps" * column.has_gaps))
+    return rows
+
+
+def _values(column: Column) -> str:
+    if column.kind != "text":
+        return f"{cell_text(column, column.low)} to {cell_text(column, column.high)}"
+    levels = ", ".join(column.levels[:5])
+    return (
+        levels if len(column.levels) <= 4 and len(levels) < 40 else f"{len(column.levels):,} levels"
+    )
+
+
+def piece_rows(polyline: Polyline) -> Rows:
+    """With a header."""
+    x = polyline.columns.each[0]
+    slopes, per = (86400 * polyline.slopes, " per day") if polyline.dates else (polyline.slopes, "")
+    rows: Rows = [(f"Knot in {x.name}", polyline.y_name or "y", f"Slope after it{per}")]
+    for at, value, slope in zip(polyline.x, polyline.y, [*slopes, math.nan], strict=True):
+        rows.append((cell_text(x, at), number(value, 6), number(slope, 6)))
+    return rows
