@@ -142,7 +142,7 @@ def no_such_column(name: str, names: Sequence[str]) -> str:
 def column_cells(column: Column, values: np.ndarray) -> np.ndarray:
     """One column's values as cells, with NaN for every gap."""
     if column.kind == "text":
-        items = values.tolist() if values.dtype.kind not in "mM" else list(values)
+        items = frames.items(values)
         codes = {
             value: np.nan
             if frames.is_gap(value)

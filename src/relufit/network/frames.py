@@ -53,6 +53,11 @@ def _raw_column(series: Any) -> RawColumn:
     return RawColumn(series.to_numpy(), kind.startswith(("categor", "enum")))
 
 
+def items(values: np.ndarray) -> list[Any]:
+    """The values as hashable objects. `tolist` would turn some times into integers."""
+    return list(values) if values.dtype.kind in "mM" else values.tolist()
+
+
 def is_gap(value: Any) -> bool:
     if isinstance(value, str):
         return not value.strip()
