@@ -58,7 +58,7 @@ def _tick(value: float, low: float, high: float) -> str:
         return "0"
     scale, suffix = (1e6, "M") if span >= 3e6 else (1e3, "k") if span >= 2e4 else (1, "")
     text = f"{value:.3g}" if span >= 1e11 else f"{value / scale:.10g}{suffix}"
-    return text.replace("-", "\u2212", value < 0)
+    return text.replace("-", "\u2212")
 
 
 def scatter(ax: Axes, x: np.ndarray, y: np.ndarray, color: str = MAIN) -> None:

@@ -143,8 +143,8 @@ def draw_pair(subject: Subject, first: int, second: int, ax: Axes | None) -> Axe
     if subject.cells is not None:
         dots = [_dots(subject, j, at) for j, at in zip(places, grids, strict=True)]
         known = ~np.isnan(dots[0] + dots[1])
-        where = (positions(column, at[known]) for column, at in zip(columns, dots, strict=True))
-        ax.scatter(*where, s=6, c="white", alpha=0.7, edgecolors=DARK, lw=0.2, rasterized=True)
+        x, y = (positions(column, at[known]) for column, at in zip(columns, dots, strict=True))
+        ax.scatter(x, y, s=6, c="white", alpha=0.7, edgecolors=DARK, lw=0.2, rasterized=True)
     sides: tuple[Literal["x", "y"], ...] = ("x", "y")
     for side, column, at in zip(sides, columns, grids, strict=True):
         if column.kind == "text":

@@ -150,7 +150,6 @@ def _panels(subject: Subject, effects: Sequence[Effect], shares: dict[int, float
         ax.grid(axis="y", color="#eceff2")
         ax.set_axisbelow(True)
         # Fixed margins line the panels up, and cost a third of a layout engine's time.
-        ax.figure.set_layout_engine(None)
         is_slanted = ax.get_xticklabels()[0].get_rotation() > 0
         ax.set_position((0.2, 0.18 + 0.2 * is_slanted, 0.76, 0.79 - 0.2 * is_slanted))
 
@@ -187,8 +186,10 @@ def _picture(
 ) -> str:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(width, height), layout="constrained")
-    draw(figure.add_subplot())
+    figure = Figure(figsize=(width, height))
+    draw(ax := figure.add_subplot())
+    if ax.get_in_layout():  # no longer so once it was placed by hand
+        figure.set_layout_engine("constrained")
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", dpi=170, metadata={"Date": None})
     source = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
