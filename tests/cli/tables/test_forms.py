@@ -88,6 +88,7 @@ FORMS = {
     "separator at line ends": text(end=",\n"),
     "separator after data alone": text(cells()[:1]) + text(cells()[1:], end=",\n"),
     "excel's separator line": "sep=;\n" + text(separator=";"),
+    "each line as one cell": "".join(f'"{line}"\n' for line in text().splitlines()),
     "code fence": f"```csv\n{text()}```\n",
     "markdown": "".join(f"| {' | '.join(row)} |\n" for row in inserted(1, ["---:"] * 6)),
     "left-aligned": aligned(str.ljust),

@@ -28,6 +28,7 @@ def aligned_rows(lines: Sequence[str]) -> Iterable[list[str]]:
         body.pop()
     counts = Counter(len(split_words(line)) for line in body)
     above = [len(split_words(line)) for line in table[max(top - 2, 0) : top]]
+    above += [count + 1 for count in above if '"' in table[top - 1]]  # R names no row names
     is_even = len(counts) == 1 and (not above or any(count in counts for count in above))
     spans = None if is_even or not body else _find_spans(table[:top], body)
     if spans is None or len(spans) < 2 or len(spans) < min(counts) / 2:

@@ -19,7 +19,7 @@ _MONTH_NUMBERS = {
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _TIME = re.compile(
     r"(?:t|,? +(?:at )?)(\d{1,2}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)?"
-    r" ?(?:z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?$"
+    r" ?(?:z|utc|[a-z]{1,3}t)?(?:([+-])(\d\d):?(\d\d)?)?$"
 )
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +")
 _YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d\d)")
@@ -34,7 +34,7 @@ _CLEAR_FORMS = [
         r"(?P<y>\d{4})[- ]?q(?P<q>[1-4])",
         r"q(?P<q>[1-4])[- ]?(?P<y>\d{4})",
         rf"{_DAY}{_GAP}{_NAME}{_GAP}(?P<y>\d{{4}}|\d\d)",
-        rf"{_NAME}{_GAP}(?P<y>\d{{4}})",
+        rf"{_NAME}{_GAP}(?P<y>\d{{4}}|(?<=-)\d\d)",
         rf"{_NAME}{_GAP}{_DAY}[-/, ]{{1,2}}(?P<y>\d{{4}}|\d\d)",
         rf"(?P<y>\d{{4}}){_GAP}{_NAME}(?:{_GAP}{_DAY})?",
     )
@@ -42,7 +42,7 @@ _CLEAR_FORMS = [
 
 
 def parse_date(cell: str) -> Readings:
-    """What a stripped cell may mean, in UTC if it names a zone. Empty if it is no date."""
+    """What a stripped cell may mean, in UTC if it gives its offset. Empty if it is no date."""
     if not 6 <= len(cell) <= 60:
         return {}
     if ISO_DATE.match(cell):

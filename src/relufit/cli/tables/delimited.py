@@ -31,6 +31,8 @@ def read_text(utf8: bytes, options: ReadOptions) -> RawTable:
     if utf8.endswith((b"\n", b"\r")):
         lines.append(b"")
     del utf8
+    if _is_quoted_whole(lines):
+        lines = [line[1:-1].replace(b'""', b'"') for line in lines]
     head = [line.decode() for line in lines[: _head_length(lines, options)]]
     widest = max((line.count(mark) for line in head for mark in ",;\t"), default=0)
     limits.check_columns(widest + 1)
@@ -40,6 +42,12 @@ def read_text(utf8: bytes, options: ReadOptions) -> RawTable:
         return read_lines(lines, Dialect(separator), options)
     rows = aligned_rows([line.decode().expandtabs() for line in lines])
     return read_lines(as_lines(rows, "\t"), Dialect("\t", from_spaces=True), options)
+
+
+def _is_quoted_whole(lines: Sequence[bytes]) -> bool:
+    """A spreadsheet that opened a file with the wrong separator saves each line as one cell."""
+    one_cell = re.compile(rb'"(?=.*[,;\t])(?:[^"]|"")*"')
+    return bool(lines and lines[0]) and all(one_cell.fullmatch(line) for line in lines if line)
 
 
 def as_lines(rows: Iterable[Sequence[str]], separator: str) -> list[bytes]:
@@ -62,7 +70,8 @@ def read_lines(lines: list[bytes], dialect: Dialect, options: ReadOptions) -> Ra
     layout = find_layout(rows, header_row)
     body = [row for row in rows[layout.start :] if any(row)]
     if dialect.separator != "," and _has_row_names(layout, body):
-        layout = replace(layout, names=["", *layout.names])
+        said = [*layout.notes, "took the first column for row names, as the header is one short"]
+        layout = replace(layout, names=["", *layout.names], notes=said)
     body = body[: max(HEAD_CELLS // len(layout.names), 5)]
     habits = _find_habits(body, layout, dialect, options)
     notes = list(layout.notes)

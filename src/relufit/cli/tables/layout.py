@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from relufit.cli.tables.cells import Look, look_of
+from relufit.cli.tables.numerals import parse_number
 from relufit.cli.tables.wording import counted
 
 Row = Sequence[str]
@@ -59,7 +60,7 @@ def find_layout(rows: Sequence[Row], header_row: int | None = None) -> Layout:
     else:
         start, names, notes = header + 1, _names(rows[header]), []
         below = [i for i in filled if i > header]
-        if len(below) > 1 and _are_units(rows[below[0]], values):
+        if len(below) > 1 and _are_units(rows[below[0]], rows[below[1] :], values):
             start = below[0] + 1
             notes.append("skipped a row of units")
     if above := sum(any(row) for row in rows[: start if header is None else header]):
@@ -93,8 +94,8 @@ def _find_header(
         above = [i for i in above if _count_filled(rows[i]) > 1 or not rows[i][0]]
     words = {i: _looks(rows[i], values)["word"] for i in above}
     if not any(words.values()):
-        is_header = first_data < len(rows) and _are_numbered_names(rows[first_data], sample)
-        return first_data if is_header else None
+        data = [rows[i] for i in filled if i >= first_data][:SAMPLE_ROWS]
+        return first_data if data and _are_numbered_names(data[0], data[1:], values) else None
 
     length = Counter(map(len, sample)).most_common(1)[0][0]
 
@@ -104,7 +105,9 @@ def _find_header(
 
     # Of equals the last is nearest to the data, but it may be the units under the names.
     header = max(reversed(above), key=fitness)
-    while words.get(header - 1, 0) >= words[header] and _outranks(rows[header - 1], rows[header]):
+    while words.get(header - 1, 0) >= words[header]:
+        if not _outranks(rows[header - 1], rows[header], values):
+            break
         header -= 1
     return header
 
@@ -113,17 +116,17 @@ def _is_detail(row: Row) -> bool:
     return row[0].endswith(":") or row[0].startswith(("#", "//"))
 
 
-def _outranks(upper: Row, lower: Row) -> bool:
+def _outranks(upper: Row, lower: Row, values: frozenset[int]) -> bool:
     """Of two rows of words, whether the upper has the names, and not details or group names."""
     if _is_detail(upper) or len(upper) != len(lower):
         return False
-    if len(lower) <= 2:  # as wide as a detail such as Author,Ann
+    if len(lower) == len(values) <= 2:  # as wide as a detail such as Author,Ann
         return all(_UNIT.fullmatch(cell) for cell in lower)
     return len(set(upper) - {""}) >= len(set(lower) - {""})
 
 
 def _first_data_row(rows: Sequence[Row], filled: list[int], values: frozenset[int]) -> int:
-    """The first of three data rows in a run, or of the run that ends the table."""
+    """The first row of a run of data. One row of one number may be a detail, such as Rows,6."""
     run: list[int] = []
     for i in filled:
         looks = _looks(rows[i], values)
@@ -131,22 +134,34 @@ def _first_data_row(rows: Sequence[Row], filled: list[int], values: frozenset[in
             run = []
         elif looks["value"]:
             run.append(i)
-        if len(run) == 3:
+        if len(run) == 3 or looks["value"] == len(values) > 1:
             break
     return run[0] if run else len(rows)
 
 
-def _are_numbered_names(row: Row, sample: Sequence[Row]) -> bool:
-    """Names such as 0, 1, 2 from an unnamed frame, or years and wavelengths beside a label."""
-
-    def is_series(cells: Row) -> bool:
-        numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 9]
-        steps = {b - a for a, b in pairwise(numbers)}
-        labelled = not cells[0] or look_of(cells[0]) == "word"
-        even = len(numbers) >= 3 and len(steps) == 1 and steps != {0}
-        return even and (labelled or numbers == list(range(len(cells))))
-
-    return is_series(row) and not any(is_series(other) for other in sample if other is not row)
+def _are_numbered_names(row: Row, below: Sequence[Row], values: frozenset[int]) -> bool:
+    """Names such as 0, 1, 2 from an unnamed frame, or years, wavelengths or ages."""
+    places = sorted(j for j in values if j < len(row) and row[j])
+    names = [parse_number(row[j]) for j in places]
+    columns = [
+        [number for other in below if j < len(other) and (number := parse_number(other[j]))]
+        for j in places
+    ]
+    if len(places) < 2 or not all(columns):
+        return False
+    pairs = list(zip(names, columns, strict=True))
+    if all(name is None or (name.has_word and name.unit != under[0].unit) for name, under in pairs):
+        return True
+    numbers = [name.likely for name in names if name]
+    if len(numbers) < len(names) or any(a >= b for a, b in pairwise(numbers)):
+        return False
+    if len(row) > 2 and list(row) == [str(k) for k in range(len(row))]:
+        return True
+    sizes = [[number.likely for number in under] for under in columns]
+    return len(below) > 3 and all(
+        abs(number - under[0]) > 5 * (max(under) - min(under))
+        for number, under in zip(numbers, sizes, strict=True)
+    )
 
 
 def _names(row: Row) -> list[str]:
@@ -154,11 +169,16 @@ def _names(row: Row) -> list[str]:
     return [re.sub(r"^# (?!of )", "", names[0]), *names[1:]]  # NumPy writes it as a comment
 
 
-def _are_units(row: Row, values: frozenset[int]) -> bool:
+def _are_units(row: Row, below: Sequence[Row], values: frozenset[int]) -> bool:
     """Words where numbers belong. One alone may be a stray word in the first row of data."""
     words = [row[j] for j in values if j < len(row) and look_of(row[j]) == "word"]
     numbers = [row[j] for j in values if j < len(row) and look_of(row[j]) == "value"]
     if not words or set(numbers) - {"1"} or row[0].startswith("#"):
+        return False
+    levels = {
+        (j, cell) for j, cell in enumerate(row) if j not in values and look_of(cell) == "word"
+    }
+    if any(levels.intersection(enumerate(other)) for other in below if other != row):
         return False
     if len(words) > 1 or re.fullmatch(r"[(\[].*[)\]]", words[0]):
         return True

@@ -53,7 +53,7 @@ def _key(level: str) -> str | float:
     """What other spellings of a level share: 2, 2.0 and 02; Steel and STEEL."""
     number = parse_number(level)
     if number is not None and not number.unit and not number.is_ambiguous and len(level) < 16:
-        return number.value(number.mark or ".") or 0.0
+        return number.likely
     return folded(level).removeprefix("'")
 
 

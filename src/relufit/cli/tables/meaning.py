@@ -121,10 +121,12 @@ def _refuse_strays(cells: Cells, values: Collection[int], kind: str, guessed: bo
     others = int(cells.counts[strays].sum()) - 1
     more = f" (and {others:,} more such cell{'s' * (others > 1)})" if others else ""
     gap_option = f"--missing {shlex.quote(cells.distinct[strays[0]][:40])}"
+    is_first = cells.codes[0] == strays[0]
     raise ValueError(
         f"Column {quoted(cells.name)} {'holds' if guessed else 'must hold'} {kind}, but has "
         f"{cells.at(strays[0])}{more}. Correct it, or pass {gap_option} if it is a gap"
         + (f", or {cells.text_option} if the column is text." if guessed else ".")
+        + " If that is the header, pass --header-row." * bool(is_first)
     )
 
 

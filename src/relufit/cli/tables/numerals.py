@@ -17,7 +17,7 @@ _MONEY = re.compile(_CURRENCY)
 _NUMBER = re.compile(
     rf"""'?(?P<lead>[(+\- ]*)(?P<before>{_CURRENCY})?(?P<inner>[(+\- ]*)
     (?P<digits>\d(?:[\d.,' ]*[\d.])?|[.,]\d+)(?P<exponent>[eE][+-]?\d+|[dD][+-]\d+)?
-    (?P<tail>[)-]?)\ *(?P<after>%|{_CURRENCY}|(?:[^\W\d_]|°)[\w/°·]{{0,9}})?(?P<end>\)?)""",
+    (?P<tail>[)-]?)\ *(?P<after>%|{_CURRENCY}|(?:[^\W\d_]|°)[\w/°·]{{0,9}})?(?P<end>\)?)'?""",
     re.VERBOSE,
 )
 # Most cells, which need none of the above: whole, or with a point that is no thousands mark.
@@ -61,6 +61,11 @@ class Number(NamedTuple):
     def has_word(self) -> bool:
         """Whether its unit is a word, so that the cell may be a name such as 2nd or 1Story."""
         return self.unit not in ("", "%", *CLOCK_UNITS) and not self.is_money
+
+    @property
+    def likely(self) -> float:
+        """The value of a cell on its own: with a decimal point, unless that cannot be."""
+        return self.value(self.mark or ".") or 0.0
 
     def value(self, mark: str) -> float | None:
         return self.with_point if mark == "." else self.with_comma

@@ -149,7 +149,7 @@ def _read_column(
         return result, remark
     for cell in options.missing:
         if number := parse_number(cell.strip()):
-            result = np.where(result == number.value(number.mark or "."), np.nan, result)
+            result = np.where(result == number.likely, np.nan, result)
     if np.isinf(result).any():
         line = values.index[np.isinf(result).argmax()]
         raise ValueError(

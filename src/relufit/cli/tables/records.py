@@ -147,7 +147,7 @@ def _end_of_data(lines: Sequence[bytes], start: int, layout: Layout, separator: 
 def _is_note(cells: list[str], layout: Layout) -> bool:
     width = len(layout.names)
     place, text = next((j, cell) for j, cell in enumerate(cells) if cell)
-    if width == 1 or look_of(text) != "word":
+    if width == 1 or (look_of(text) != "word" and not re.fullmatch(r"\(\d+ rows?\)", text)):
         return False
     is_prose = len(text.split()) > 3 or ":" in text or text.startswith(("#", "*"))
     if sum(map(bool, cells)) == 1:
