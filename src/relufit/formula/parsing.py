@@ -48,7 +48,7 @@ def _square(x: Tree) -> Tree:
 _FUNCTIONS: dict[tuple[str, int], Callable[..., Tree]] = {
     **{(name, 1): partial(call, name) for name in UNARY},
     **{(name, 2): partial(call, name) for name in BINARY if name.isidentifier()},
-    ("cot", 1): lambda x: call("/", 1.0, call("tan", x)),
+    ("cot", 1): lambda x: call("/", call("cos", x), call("sin", x)),
     ("sec", 1): lambda x: call("/", 1.0, call("cos", x)),
     ("csc", 1): lambda x: call("/", 1.0, call("sin", x)),
     ("exp2", 1): lambda x: call("pow", 2.0, x),

@@ -1,6 +1,6 @@
 """The tree of a formula, and its value in float64."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -75,6 +75,12 @@ def call(name: str, *arguments: Tree) -> Tree:
     """A Call, or its value if the arguments are all numbers."""
     node = Call(name, arguments)
     return float(evaluate(node, {})) if all(isinstance(a, float) for a in arguments) else node
+
+
+def balanced_sum(trees: Sequence[Tree]) -> Tree:
+    """Shallow, so that a thousand terms do not overflow the stack."""
+    half = len(trees) // 2
+    return Call("+", (balanced_sum(trees[:half]), balanced_sum(trees[half:]))) if half else trees[0]
 
 
 def evaluate(tree: Tree, values: Mapping[str, Any]) -> Any:
