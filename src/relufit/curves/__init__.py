@@ -1,0 +1,6 @@
+"""Polylines fitted to data with free kinks, and lookup tables with a known worst error."""
+
+from relufit.curves.fitting import fit_each_count, fit_polyline
+from relufit.curves.result import CurveFit
+
+__all__ = ["CurveFit", "fit_each_count", "fit_polyline"]

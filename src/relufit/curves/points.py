@@ -1,0 +1,90 @@
+"""The data of a curve: checked, sorted, and with repeated x merged."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from relufit.network.polyline import as_numbers
+
+LARGEST = 1e150  # whose square is still a float
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Rising x, with y and the positive weights w that multiply the squared errors."""
+
+    x: np.ndarray
+    y: np.ndarray
+    w: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def __getitem__(self, index: Any) -> "Points":
+        return Points(self.x[index], self.y[index], self.w[index])
+
+    def sorted(self) -> "Points":
+        if (self.x[1:] >= self.x[:-1]).all():
+            return self
+        order = np.argsort(self.x)
+        equal_weights = self.w.strides == (0,)
+        w = self.w if equal_weights else self.w.take(order)
+        return Points(self.x.take(order), self.y.take(order), w)
+
+    def merged(self) -> "Points":
+        """One point per distinct x. Every curve's SSE falls by the same amount."""
+        new = self.x[1:] != self.x[:-1]
+        if new.all():
+            return self
+        starts = np.flatnonzero(np.r_[True, new])
+        w = np.add.reduceat(self.w, starts)
+        return Points(self.x[starts], np.add.reduceat(self.w * self.y, starts) / w, w)
+
+    def joined(self, other: "Points") -> "Points":
+        both = Points(np.r_[self.x, other.x], np.r_[self.y, other.y], np.r_[self.w, other.w])
+        return both.sorted().merged()
+
+    def sse(self, knots: np.ndarray, values: np.ndarray) -> float:
+        squares = np.interp(self.x, knots, values)
+        squares -= self.y
+        squares *= squares
+        squares *= self.w
+        return float(squares.sum())
+
+
+def read_points(x: Any, y: Any, weights: Any = None) -> Points:
+    """A user's x, y and weights as sorted points. Those of weight zero are left out."""
+    x, y = _vector(x, "x"), _vector(y, "y")
+    w = np.broadcast_to(1.0, x.shape) if weights is None else _vector(weights, "weights")
+    for name, other in (("y", y), ("weights", w)):
+        if len(other) != len(x):
+            raise ValueError(f"x has {len(x)} values and {name} has {len(other)}; give one per x.")
+    if len(x) == 0:
+        raise ValueError("x and y are empty. A curve needs at least two points.")
+    points = Points(x, y, w)
+    if weights is None:
+        return points.sorted()
+    if w.min() < 0:
+        raise ValueError(f"weights must not be negative; got {w.min()} at index {w.argmin()}.")
+    if w.max() == 0:
+        raise ValueError("All weights are zero. Give at least two points a positive weight.")
+    return points[w > 0].sorted()
+
+
+def _vector(values: Any, name: str) -> np.ndarray:
+    numbers = as_numbers(values, name)
+    if numbers.ndim == 2 and numbers.shape[1] == 1:
+        numbers = numbers[:, 0]
+    if numbers.ndim != 1:
+        raise ValueError(f"{name} must be one list of numbers; got the shape {numbers.shape}.")
+    if len(numbers) and not -LARGEST <= numbers.min() <= numbers.max() <= LARGEST:
+        index = int(np.argmin(np.abs(numbers) <= LARGEST))
+        if np.isfinite(numbers[index]):
+            raise ValueError(f"{name} reaches {numbers[index]}, past {LARGEST}. Use larger units.")
+        fault = "NaN" if np.isnan(numbers[index]) else "an infinite value"
+        remedy = "Drop that point or give it a finite number."
+        if name == "weights" and numbers[index] == np.inf:
+            remedy = "To force the curve through a point, use through=[(x, y)]."
+        raise ValueError(f"There is {fault} in {name} at index {index}. {remedy}")
+    return numbers

@@ -1,0 +1,157 @@
+"""One least-squares problem in working units, and its best values for any given knots.
+
+Functions here take many sets of knots at once: knots are (sets, pieces + 1), and whatever belongs
+to a piece is (sets, pieces).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.optimize import nnls
+
+from relufit.curves.moments import Moments, Terms
+from relufit.curves.points import Points
+from relufit.curves.rules import Limits, Rules
+
+RESOLUTION = 1e-13  # of the sum of w y^2: costs closer than this are equal
+
+
+class Solutions(NamedTuple):
+    """Sets of knots with their best values and costs. Knots that break a rule cost infinity."""
+
+    knots: np.ndarray
+    values: np.ndarray
+    costs: np.ndarray
+
+    def pick(self, index: np.ndarray | slice) -> "Solutions":
+        return Solutions(self.knots[index], self.values[index], self.costs[index])
+
+
+class Problem:
+    """Distinct points with their best line taken out and scaled, which keeps small errors visible.
+
+    `counted` is every x of the data, repeats included, for `rules.min_points`.
+    """
+
+    def __init__(self, points: Points, rules: Rules, counted: np.ndarray) -> None:
+        self.rules, self.counted, self.x = rules, counted, points.x
+        w, span = points.w / points.w.sum(), points.x[-1] - points.x[0]
+        self._centre = points.x[0] + w @ (points.x - points.x[0])
+        self._level = points.y[0] + w @ (points.y - points.y[0])
+        u = (points.x - self._centre) / span
+        self._trend = (w * u) @ (points.y - self._level) / (w @ u**2) / span
+        y = points.y - self._line(points.x)
+        self._scale = np.abs(y).max() or 1.0
+        self.points = Points(points.x, y / self._scale, w)
+        self.moments = Moments(self.points)
+        self.total = float(w @ self.points.y**2)
+        self.resolution = RESOLUTION * self.total
+        self.sse_per_cost = float(points.w.sum() * self._scale**2)
+
+    def _line(self, x: np.ndarray) -> np.ndarray:
+        return self._level + self._trend * (x - self._centre)
+
+    def raw_values(self, knots: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return self._line(knots) + self._scale * values
+
+    def working_slopes(self, slopes: np.ndarray) -> np.ndarray:
+        return (slopes - self._trend) / self._scale
+
+    def allows(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """Whether a piece may run from a to b."""
+        allowed, fixed = a < b, self.rules.fixed
+        if fixed.size:
+            allowed &= fixed.searchsorted(a, "right") >= fixed.searchsorted(b)
+        if self.rules.min_points:
+            inside = self.counted.searchsorted(b, "right") - self.counted.searchsorted(a)
+            allowed &= inside >= self.rules.min_points
+        return allowed
+
+    def kink_ranges(self, kinks: np.ndarray, limits: Limits) -> tuple[np.ndarray, np.ndarray]:
+        """The lowest and highest place that each of these kinks may move to."""
+        low, high = limits.kinks.T
+        if not self.rules.fixed.size:
+            return low, high
+        fixed = np.isin(kinks, self.rules.fixed)
+        return np.where(fixed, kinks, low), np.where(fixed, kinks, high)
+
+    def terms(self, knots: np.ndarray, ranks: np.ndarray) -> Terms:
+        return self.moments.terms(knots[:, :-1], knots[:, 1:], ranks[:, :-1], ranks[:, 1:])
+
+    def solve(self, knots: np.ndarray, limits: Limits) -> Solutions:
+        kinks = knots[:, 1:-1]
+        low, high = self.kink_ranges(kinks, limits)
+        valid = self.allows(knots[:, :-1], knots[:, 1:]).all(axis=1)
+        valid &= ((low <= kinks) & (kinks <= high)).all(axis=1)
+        values, costs = np.zeros(knots.shape), np.full(len(knots), np.inf)
+        if valid.any():
+            kept = knots[valid]
+            terms = self.terms(kept, self.moments.ranks(kept))
+            a, b = self.end_values(kept, terms, np.zeros_like(kept[:, 1:-1], bool), limits)
+            values[valid, :-1], values[valid, -1] = a, b[:, -1]
+            costs[valid] = self.total + terms.cost(a, b).sum(axis=1)
+        return Solutions(knots, values, costs)
+
+    def end_values(
+        self, knots: np.ndarray, terms: Terms, loose: np.ndarray, limits: Limits
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Every piece's best values at its two ends. Pieces need not meet at `loose` kinks."""
+        unknowns = np.full(terms.aa.shape, 2)
+        unknowns[:, 1:] = 1 + loose
+        right = unknowns.cumsum() - 1
+        left, size = right - 1, right[-1] + 1
+        band, target = np.zeros((2, size), order="F"), np.zeros(size)
+        band[0, left], band[1, left], target[left] = (terms[k].ravel() for k in (0, 1, 3))
+        band[0, right] += terms.bb.ravel()
+        target[right] += terms.by.ravel()
+        diagonal, below, values, _ = lapack.dptsv(band[0], band[1, :-1], target)
+        left = left.reshape(unknowns.shape)
+        if self.rules.bind_slopes:
+            band[0] = np.sqrt(diagonal)
+            band[1, :-1] = below * band[0, :-1]
+            bounds = self.working_slopes(limits.slopes)
+            for starts, widths in zip(left, np.diff(knots), strict=True):
+                own = slice(starts[0], starts[-1] + 2)
+                rows, floors = _slope_rows(starts - starts[0], widths, bounds, self.rules.curvature)
+                values[own] = _nearest_allowed(values[own], band[:, own], rows, floors)
+        return values[left], values[left + 1]
+
+
+def _slope_rows(
+    starts: np.ndarray, widths: np.ndarray, bounds: np.ndarray, curvature: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rules on slopes as rows @ values >= floors."""
+    slopes, piece = np.zeros((len(starts), starts[-1] + 2)), np.arange(len(starts))
+    slopes[piece, starts], slopes[piece, starts + 1] = -1 / widths, 1 / widths
+    bends = curvature * (slopes[1:] - slopes[:-1]) if curvature else slopes[:0]
+    floors = np.concatenate([bounds[:, 0], -bounds[:, 1], np.zeros(len(bends))])
+    finite = np.isfinite(floors)
+    return np.concatenate([slopes, -slopes, bends])[finite], floors[finite]
+
+
+def _nearest_allowed(
+    values: np.ndarray, cholesky: np.ndarray, rows: np.ndarray, floors: np.ndarray
+) -> np.ndarray:
+    """The cheapest values with rows @ values >= floors, given the cheapest of all.
+
+    In the coordinates of the cost's Cholesky factor that is the shortest step into a polyhedron,
+    which Lawson and Hanson reduce to non-negative least squares.
+    """
+    for _ in range(3):  # a further step mends what an ill-determined value loses to rounding
+        shortfall = floors - rows @ values
+        if (shortfall <= 1e-12 * (np.abs(rows) @ np.abs(values))).all():
+            break
+        normals = lapack.dtbtrs(cholesky, rows.T, uplo="L")[0]
+        lengths = np.abs(normals).max(axis=0)
+        distances = shortfall / lengths
+        unit = distances.max()
+        system = np.vstack([normals / lengths, distances / unit])
+        target = np.zeros(len(system))
+        target[-1] = 1
+        miss = system @ nnls(system, target, maxiter=30 * len(floors))[0] - target
+        if miss[-1] > -1e-15:
+            break
+        step = miss[:-1] * (-unit / miss[-1])
+        values = values + lapack.dtbtrs(cholesky, step, uplo="L", trans="T")[0]
+    return values
