@@ -1,0 +1,67 @@
+"""One Python file that needs only NumPy."""
+
+import base64
+import inspect
+import io
+import textwrap
+from dataclasses import asdict
+from functools import partial
+
+import numpy as np
+
+from relufit.deploy.domain import columns_of
+from relufit.deploy.exporting import numpy_runtime
+from relufit.deploy.exporting.draft import Draft, Path, Source
+from relufit.deploy.exporting.parts import Arrays, pack
+from relufit.network.atomic import replacing
+
+MAX_NUMBERS = 20_000_000
+TEMPLATE = '''\
+# A ReLU network that needs only NumPy. predict(X) takes a table in the order of COLUMNS, with its
+# text and gaps; forward(x) takes the coded inputs that are listed here.
+#
+{description}
+
+import base64
+import io
+{runtime}
+
+def predict(X):
+    """Shape (rows,) for one output, else (rows, outputs)."""
+    outputs = forward(encode(COLUMNS, {named}, X))
+    return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+
+
+def forward(x):
+    """(rows, outputs) from (rows, inputs)."""
+    return run(ARRAYS, x)
+
+
+COLUMNS = [
+{columns}
+]
+_PACKED = """
+{packed}"""
+ARRAYS = dict(np.load(io.BytesIO(base64.b64decode(_PACKED)), allow_pickle=False))
+'''
+
+
+def draft(source: Source, kind: type) -> Draft:
+    arrays = pack(source.network, kind, "a Python file", MAX_NUMBERS)
+    return Draft(partial(numpy_runtime.run, arrays), partial(_write, source, arrays))
+
+
+def _write(source: Source, arrays: Arrays, path: Path, description: list[str]) -> None:
+    columns, packed = columns_of(source.network), io.BytesIO()
+    np.savez_compressed(packed, allow_pickle=False, **arrays)
+    plain = (asdict(c) | {key: float(getattr(c, key)) for key in ("low", "high", "fill")}
+             | {"has_gaps": bool(c.has_gaps)} for c in columns.each)  # fmt: skip
+    text = TEMPLATE.format(
+        description=textwrap.indent("\n".join(description), "# "),
+        runtime=inspect.getsource(numpy_runtime).split("\n\n", 1)[1],
+        named=bool(columns.named),
+        columns="\n".join(f"    {column!r}," for column in plain),
+        packed=base64.encodebytes(packed.getvalue()).decode(),
+    )
+    with replacing(path) as file:
+        file.write(text.encode())

@@ -1,0 +1,75 @@
+"""The way in: a Network from a ReLU network that was trained elsewhere."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from relufit.network import frames
+from relufit.network.columns import Columns
+from relufit.network.model_file import load
+from relufit.network.network import Network, as_network
+
+
+def import_network(model: Any, X: Any = None) -> Network:
+    """The same function as a Network.
+
+    `model` is a list of (W, b); a scikit-learn MLPRegressor, alone or behind scalers; a torch
+    Sequential; an ONNX model or file; or any relufit model or model file. Rows `X` set the range
+    of each column, which `optimize` and `export` take as their default box.
+    """
+    network = _convert(model)
+    return network if X is None else _with_ranges(network, X)
+
+
+def open_model(path: str | os.PathLike[str]) -> Any:
+    """The model in a relufit model file, or in an ONNX file."""
+    if Path(path).suffix.lower() != ".onnx":
+        return load(path)
+    from relufit.deploy.importing.from_onnx import read_onnx
+
+    return read_onnx(path)
+
+
+def _convert(model: Any) -> Network:
+    if isinstance(model, str | os.PathLike):
+        return as_network(open_model(model))
+    if isinstance(model, list | tuple):
+        if not all(isinstance(layer, list | tuple) and len(layer) == 2 for layer in model):
+            raise ValueError("Plain layers are a list of pairs (W, b), with W as (n_in, n_out).")
+        return Network.from_layers(model)
+    # Told apart by where their classes live, so that no library is imported only to rule it out.
+    homes = {kind.__module__.split(".")[0] for kind in type(model).__mro__}
+    if "torch" in homes and "keras" not in homes:
+        from relufit.deploy.importing.from_torch import from_torch
+
+        return from_torch(model)
+    if type(model).__name__ == "ModelProto":
+        from relufit.deploy.importing.from_onnx import from_onnx
+
+        return from_onnx(model)
+    if "sklearn" in homes and "relufit" not in homes:
+        from relufit.deploy.importing.from_sklearn import from_sklearn
+
+        return from_sklearn(model)
+    return as_network(model)
+
+
+def _with_ranges(network: Network, X: Any) -> Network:
+    from relufit.deploy.importing.steps import plain_columns
+
+    cells = network.cells(X)
+    if not len(cells):
+        raise ValueError("X has no rows to take the ranges from.")
+    columns = network.columns or plain_columns(network.n_inputs, frames.frame_names(X))
+    each = []
+    for column, values in zip(columns.each, cells.T, strict=True):
+        known = values[~np.isnan(values)]
+        if column.kind != "text" and len(known):
+            # With gaps in training, the weights were made for the fill that is there.
+            fill = column.fill if column.has_gaps else float(np.median(known))
+            column = replace(column, low=float(known.min()), high=float(known.max()), fill=fill)
+        each.append(column)
+    return replace(network, columns=Columns(tuple(each), columns.named))

@@ -1,0 +1,68 @@
+"""A scikit-learn MLPRegressor, with the scalers around it folded into its weights."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.utils.validation import check_is_fitted
+
+from relufit.deploy.importing.steps import Folder, plain_columns
+from relufit.network.network import Network
+
+
+def from_sklearn(model: Any) -> Network:
+    folder = Folder()
+    _add(folder, model)
+    network = Network.from_layers(folder.layers())
+    names = getattr(model, "feature_names_in_", None)
+    if names is None:
+        return network
+    return replace(network, columns=plain_columns(network.n_inputs, names))
+
+
+def _add(folder: Folder, model: Any) -> None:
+    if model is None or isinstance(model, str):  # a pipeline's "passthrough"
+        return
+    check_is_fitted(model)
+    if isinstance(model, Pipeline):
+        for _, step in model.steps:
+            _add(folder, step)
+    elif isinstance(model, TransformedTargetRegressor):
+        _add(folder, model.regressor_)
+        scale, shift = _scaling(model.transformer_)
+        folder.rescale(1 / scale, -shift / scale)
+    elif isinstance(model, MLPRegressor):
+        if (model.activation, model.out_activation_) != ("relu", "identity"):
+            raise ValueError(
+                "Only an MLPRegressor with activation='relu' and squared error is a ReLU network; "
+                f"this one uses {model.activation!r}, then {model.out_activation_!r}."
+            )
+        for number, (W, b) in enumerate(zip(model.coefs_, model.intercepts_, strict=True)):
+            if number:
+                folder.relu()
+            folder.multiply(W)
+            folder.rescale(shift=b)
+    else:
+        folder.rescale(*_scaling(model))
+
+
+def _scaling(scaler: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The scale and shift of a scaler's transform."""
+    clips = getattr(scaler, "clip", False)
+    if isinstance(scaler, MinMaxScaler) and not clips:
+        return scaler.scale_, scaler.min_
+    if isinstance(scaler, StandardScaler):
+        centre = scaler.mean_ if scaler.with_mean else None
+    elif isinstance(scaler, RobustScaler | MaxAbsScaler) and not clips:
+        centre = getattr(scaler, "center_", None)
+    else:
+        raise ValueError(
+            f"Cannot turn {type(scaler).__name__}{' with clip=True' * clips} into ReLU layers. "
+            "Use an MLPRegressor, with StandardScaler, MinMaxScaler, RobustScaler or MaxAbsScaler."
+        )
+    scale = np.ones(1) if scaler.scale_ is None else 1 / scaler.scale_.astype(float)
+    return scale, np.zeros(1) if centre is None else -centre * scale

@@ -1,0 +1,41 @@
+"""`output_range`: limits that a model's outputs cannot leave over a box."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from relufit.deploy.domain import Domain, output_names, read_domain
+from relufit.deploy.importing import import_network
+from relufit.deploy.optimization.constraints import read_rules
+from relufit.deploy.optimization.problem import Problem
+from relufit.deploy.optimization.splitting import Frontier
+from relufit.network.network import Network
+
+WORK = 2e9  # multiplications to spend on tightening, over all outputs
+MAX_BOXES = 2000  # for each end
+
+
+def output_range(model: Any, box: Any = None) -> tuple[Any, Any]:
+    """(low, high) that hold for every point of the box: floats, or arrays for several outputs.
+
+    It takes a fixed, small effort and no solver, so the range may be wider than the true one;
+    `optimize` gives the exact ends. `box` is as for `optimize`.
+    """
+    network = import_network(model)
+    domain, each = read_domain(network, box), np.eye(network.n_outputs)
+    low, high = (
+        np.array([sign * _lower_bound(network, domain, sign * output) for output in each])
+        for sign in (1, -1)
+    )
+    return (float(low[0]), float(high[0])) if network.n_outputs == 1 else (low, high)
+
+
+def _lower_bound(network: Network, domain: Domain, objective: np.ndarray) -> float:
+    rules = read_rules(domain, output_names(network), (), None)
+    frontier = Frontier(Problem(network, domain, objective, rules, gap=1e-6))
+    per_box = network.n_stored_weights * (len(domain.low) + 5)
+    boxes = min(WORK / (2 * network.n_outputs * per_box), MAX_BOXES)
+    while frontier.can_split and frontier.visited < boxes:
+        frontier.split(math.inf)
+    return frontier.bound

@@ -1,0 +1,108 @@
+"""Which method gets the time: local search, then splitting the box, then the solver."""
+
+import time
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from relufit.deploy.optimization.milp import Programme
+from relufit.deploy.optimization.problem import Problem
+from relufit.deploy.optimization.search import search
+from relufit.deploy.optimization.splitting import Frontier
+from relufit.network.chains import Chain
+
+FEW_KINKS = 12  # with no more switching units than this, the solver finishes at once
+MANY_KINKS = 400  # with more, it would not lift the bound in any time that people wait
+FIRST_REVIEW = 4096  # boxes; splitting is judged again each time their count doubles
+STALLED = 0.8  # splitting has stalled if a doubling leaves more than this share of the gap
+MAX_WEIGHTS = 2e7  # to multiply out for the solver
+WEIGHT_SECONDS = 2e-7  # a generous cost of that, per weight
+
+
+class Minimisation:
+    """Leaves the best point found in `problem`. `bound` is infinite if no point obeys the rules."""
+
+    def __init__(self, problem: Problem, deadline: float, report: Callable[[float], None]) -> None:
+        self.problem, self.deadline, self.report = problem, deadline, report
+        self.bound = -np.inf
+        self._next_search = 0.0
+        self._next_review, self._last_gap = FIRST_REVIEW, np.inf
+
+    def run(self) -> float:
+        problem, domain = self.problem, self.problem.domain
+        rules = len(problem.limits)
+        if rules and not Programme(problem, domain.low, domain.high).has_point(self.deadline):
+            return np.inf
+        self._search()
+        frontier, most_kinks = Frontier(problem), MANY_KINKS
+        self.bound = frontier.bound
+        while problem.value > self.bound + problem.tolerance and self._seconds_left() > 0:
+            self.report(self.bound)
+            limit = min(most_kinks, MANY_KINKS if self._has_stalled(frontier) else FEW_KINKS)
+            if (kinks := frontier.kinks(*frontier.hull())) <= limit:
+                self.bound = max(self.bound, self._solve(*frontier.hull(), kinks, problem.cutoff))
+                most_kinks = kinks // 2 - 1  # if that failed, try again on a much smaller box
+            elif frontier.can_split:
+                frontier.split(min(self.deadline, time.monotonic() + 1))
+                self.bound = max(self.bound, frontier.bound)
+                self._search()
+            else:
+                break
+        self._polish(frontier)
+        return self.bound
+
+    def _seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def _search(self) -> None:
+        """A round of local search, if it is due: it gets up to a quarter of the time."""
+        if (start := time.monotonic()) >= self._next_search:
+            search(self.problem, start + self._seconds_left() / 2)
+            now = time.monotonic()
+            self._next_search = now + max(3 * (now - start), 1)
+
+    def _has_stalled(self, frontier: Frontier) -> bool:
+        if frontier.visited < self._next_review:
+            return not frontier.can_split
+        gap, before = self.problem.value - self.bound, self._last_gap
+        self._next_review, self._last_gap = 2 * frontier.visited, gap
+        return gap >= STALLED * before or not frontier.can_split
+
+    def _polish(self, frontier: Frontier) -> None:
+        """Move a nearly best point onto the exact corner beside it."""
+        point, domain = self.problem.point, self.problem.domain
+        if point is not None:
+            reach = 1e-3 * (domain.high - domain.low)
+            low, high = domain.snap(point - reach), domain.snap(point + reach)
+            if (kinks := frontier.kinks(low, high)) <= 3 * FEW_KINKS:
+                self._solve(low, high, kinks, np.inf, report=False)
+
+    def _solve(
+        self, low: np.ndarray, high: np.ndarray, kinks: int, cutoff: float, report: bool = True
+    ) -> float:
+        """The solver's bound on one box; minus infinity if it has none."""
+        cost = self._n_weights * WEIGHT_SECONDS * (1 + (kinks + len(low)) / 100)
+        if self._n_weights > MAX_WEIGHTS or cost > self._seconds_left():
+            return -np.inf
+        programme = Programme(self.problem, low, high)
+        if not programme.add_network(self._chain, self.deadline):
+            return -np.inf
+        return programme.solve(
+            cutoff,
+            self.deadline,
+            lambda b: self.report(max(b, self.bound) if report else self.bound),
+        )
+
+    @cached_property
+    def _n_weights(self) -> float:
+        """About how many weights of the plain network are not zero."""
+        network = self.problem.network
+        bent = any(layer.bends is not None for m in network.members for layer in m.layers)
+        if network.knots is None and not bent:
+            return network.n_stored_weights
+        return network.n_dense_weights / len(network.members) + network.widths[0] * network.width
+
+    @cached_property
+    def _chain(self) -> Chain:
+        return self.problem.network.layers(sparse=True)
