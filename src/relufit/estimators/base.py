@@ -1,0 +1,51 @@
+"""What the estimators that end in a Network share."""
+
+import os
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from relufit.network import frames
+from relufit.network.network import Network
+
+
+class NetworkRegressor(RegressorMixin, BaseEstimator):
+    """`fit` stores `network_`, and `_flat`: whether y had one dimension."""
+
+    network_: Network
+    random_state: Any
+    _flat: bool
+
+    def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "network_")
+        return self._like_y(self.network_.predict(self._table(X, reset=False)))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file, which `relufit.load` opens without scikit-learn."""
+        check_is_fitted(self, "network_")
+        self.network_.save(path)
+
+    def _like_y(self, values: np.ndarray) -> np.ndarray:
+        return values[:, None] if values.ndim == 1 and not self._flat else values
+
+    def _seed(self) -> int:
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def _table(self, X: Any, reset: bool) -> Any:
+        """X as a frame or a matrix, with its columns recorded or checked. Cells are read later."""
+        if not hasattr(X, "columns"):
+            X = frames.as_matrix(X)
+        if X.shape[1] == 0:
+            raise ValueError(
+                f"X has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required."
+            )
+        return validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        tags.input_tags.sparse = True
+        return tags

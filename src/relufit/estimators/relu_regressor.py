@@ -1,0 +1,94 @@
+"""ReluRegressor: one plain ReLU network for a table, with nothing to tune."""
+
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.utils import Tags
+
+from relufit.estimators.base import NetworkRegressor
+from relufit.training.fitting import Options, fit_network
+
+
+class ReluRegressor(NetworkRegressor):
+    """Races several ways of training on held-out rows, and blends the winners into one network.
+
+    X may hold numbers, booleans, dates, text and gaps, as a NumPy array or a pandas or polars
+    frame. y may have several columns.
+
+    Parameters
+    ----------
+    effort : "fast", "default" or "best"
+    monotone : dict, optional
+        Column name or position -> +1 (never falls) or -1 (never rises). It holds everywhere.
+    loss : "squared", "huber", "absolute", or a quantile between 0 and 1
+    random_state : int, RandomState or None
+        The same data and seed give the same model, whatever `n_jobs` is.
+    n_jobs : int, optional
+        Worker processes. By default all cores, once the table is large enough to repay them.
+    device : "cpu", "cuda", "cuda:1", ... or "torch" (PyTorch on the CPU)
+    verbose : bool
+        Print the progress on stderr.
+
+    Attributes
+    ----------
+    network_ : Network
+    held_out_rmse_, held_out_r2_ : float, or one per output
+        Of the blend, on rows that its members had not seen.
+    recipes_ : list of dict
+        What was raced: each recipe's name, weight, members, held-out RMSE and columns.
+    feature_importances_ : array
+        Each column's share of the change in the prediction when columns are shuffled.
+    """
+
+    def __init__(
+        self,
+        effort: str = "default",
+        *,
+        monotone: Mapping[str | int, int] | None = None,
+        loss: str | float = "squared",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        device: str = "cpu",
+        verbose: bool = False,
+    ) -> None:
+        self.effort = effort
+        self.monotone = monotone
+        self.loss = loss
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.device = device
+        self.verbose = verbose
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        progress: Callable[[float], None] | None = None,
+    ) -> "ReluRegressor":
+        """Rows of one group are held out together. `progress` is told the share that is done."""
+        monotone = {} if self.monotone is None else self.monotone
+        options = Options(self.effort, self.loss, monotone, self._seed(), self.n_jobs, self.device)
+        X = self._table(X, reset=True)
+        self.network_ = fit_network(X, y, sample_weight, groups, options, progress or self._tell)
+        self._flat = np.asarray(y).ndim == 1
+        found = self.network_.facts
+        self.held_out_rmse_, self.held_out_r2_ = (
+            found["held_out"][name][0] if self._flat else np.array(found["held_out"][name])
+            for name in ("rmse", "r2")
+        )
+        self.recipes_ = found["recipes"]
+        self.feature_importances_ = np.array(list(found["importance"].values()))
+        return self
+
+    def _tell(self, share: float) -> None:
+        if self.verbose:
+            print(f"relufit: {share:.0%} done", file=sys.stderr)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

@@ -1,0 +1,65 @@
+"""The shapes that a numeric column's learned polylines are sums of, as values at its slots."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from relufit.network.member import Lookup
+from relufit.training.encoding import OUTER, Axis, Encoding
+
+TREND_LIMIT = 5.0  # standard deviations; beyond it only the ramps tell values apart
+
+
+def trend(axis: Axis, limit: float = TREND_LIMIT) -> np.ndarray:
+    """(slots,): the standardised value, and 0 for a gap."""
+    assert axis.places is not None
+    masses = axis.masses[:-1] / axis.masses[:-1].sum()
+    values = axis.places
+    # An outlier inflates the spread and flattens all the rest, so clip and measure again.
+    for _ in range(2):
+        values = values - masses @ values
+        values = np.clip(values / (np.sqrt(masses @ values**2) or 1.0), -limit, limit)
+    return np.append(values - masses @ values, 0.0)
+
+
+def ramps(axis: Axis, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(slots, pieces) centred ramps between the knots nearest these quantiles, and those quantiles.
+
+    The two end ramps go on rising for one knot past the data.
+    """
+    assert axis.places is not None
+    if len(axis.places) == 1:
+        return np.zeros((2, 0)), np.zeros(1)
+    masses = axis.masses[:-1] / axis.masses[:-1].sum()
+    inside = masses[OUTER:-OUTER]
+    ranks = np.cumsum(inside) - inside / 2
+    chosen = np.arange(len(ranks))
+    if len(ranks) > len(shares):
+        chosen = np.unique(np.rint(np.interp(shares, ranks, chosen)).astype(int))
+    at = axis.places[chosen + OUTER]
+    places = np.clip(axis.places, axis.places[OUTER - 1], axis.places[-OUTER])
+    rises = (places[:, None] - at[:-1]) / np.maximum(np.diff(at), 1e-300)
+    low, high = np.zeros(len(at) - 1), np.ones(len(at) - 1)
+    low[0], high[-1] = -2, 3
+    rises = np.clip(rises, low, high)
+    return np.vstack([rises - masses @ rises, np.zeros(len(at) - 1)]), ranks[chosen]
+
+
+def gap_indicator(axis: Axis) -> np.ndarray:
+    """(slots,): 1 for a gap, centred. All zero for a column without gaps."""
+    values = np.full(len(axis.masses), -axis.masses[-1])
+    values[-1] += axis.masses[-1] > 0
+    return values
+
+
+def lookup_from(encoding: Encoding, parts: Mapping[int, np.ndarray]) -> Lookup:
+    """From each column's values (slots, channels). An unseen level gets the average level's."""
+    starts, channels = encoding.knots.starts, next(iter(parts.values())).shape[1]
+    values = np.zeros((starts[-1], channels))
+    for j, part in parts.items():
+        axis = encoding.axes[j]
+        if axis.places is None:
+            weights = np.sqrt(axis.masses)  # a new level is more like rare ones than common ones
+            part = np.where(weights[:, None] > 0, part, weights @ part / weights.sum())
+        values[starts[j] : starts[j + 1]] = part
+    return Lookup(np.array(list(parts)), values)

@@ -1,0 +1,82 @@
+"""The weights, penalties and noise level of a Gauss-Newton fit, and their update from the evidence.
+
+There is one prior variance per input channel, one per channel's features and one per later layer.
+Re-estimating them as the fit goes (MacKay, 1992) switches idle inputs off.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from relufit.training.features import Design
+
+LEAST_NOISE = 1e-10  # as a variance, for targets of variance 1
+LARGEST_CHANGE = 3.0  # of any variance in one update
+# MacKay's noise estimate divides by the free rows once. A network picks its own features, which
+# makes that too hopeful, and the noise then collapses as the fit runs out of rows.
+FREE_ROWS_POWER = 2.5
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """`blocks` are the features' coefficients (count, 1), then each layer's (n_in + 1, n_out).
+
+    `variances` has one prior variance per row of the blocks, and `noise` one per output.
+    """
+
+    blocks: Sequence[np.ndarray]
+    variances: np.ndarray
+    noise: np.ndarray
+    damping: float = 3.0
+    steps: int = 0
+    precise: bool = False  # whether float32 has stopped being enough
+
+
+def random_state(
+    design: Design, hidden: Sequence[int], outputs: int, rng: np.random.Generator
+) -> State:
+    # A channel with no fixed part starts off zero, or nothing would tell it from its twin.
+    bare = ~design.fixed.any(axis=0)[design.owners]
+    blocks = [(0.1 * bare * rng.standard_normal(len(bare)))[:, None]]
+    for depth, (n_in, n_out) in enumerate(pairwise([design.fixed.shape[1], *hidden, outputs])):
+        spread = np.append(np.full(n_in, (0.7 if depth else 0.5) / np.sqrt(n_in)), 0.3)
+        blocks.append(spread[:, None] * rng.standard_normal((n_in + 1, n_out)))
+    return state_at(blocks, noise=np.full(outputs, 0.05))
+
+
+def state_at(blocks: Sequence[np.ndarray], noise: np.ndarray) -> State:
+    layers = (np.append(np.full(len(W) - 1, 1 / (len(W) - 1)), 1.0) for W in blocks[1:])
+    return State(blocks, np.concatenate([np.full(len(blocks[0]), 0.03), *layers]), noise)
+
+
+def reestimated(
+    state: State, determined: np.ndarray, errors: np.ndarray, owners: np.ndarray, cap: float
+) -> State:
+    """Each group's variance becomes its summed squares over its count of determined weights.
+
+    `errors` are weighted. `cap` limits a later layer's gain, which would otherwise grow without
+    end while the first layer shrinks, and so undo the penalty.
+    """
+    channels = len(state.blocks[1]) - 1
+    groups = [1 + owners, 1 + channels + np.arange(channels), np.zeros(1, int)]
+    caps = [np.full(len(owners) + channels + 1, np.inf)]
+    for depth, block in enumerate(state.blocks[2:]):
+        groups += [np.full(len(block) - 1, 1 + 2 * channels + depth), np.zeros(1, int)]
+        caps.append(np.full(len(block), cap / (len(block) - 1)))
+    group = np.concatenate(groups)  # group 0 holds the biases, whose variance stays
+    squares = np.concatenate([(block**2).sum(axis=1) for block in state.blocks])
+    wanted = (np.bincount(group, squares) + 1e-12) / (np.bincount(group, determined) + 1e-6)
+    wanted = np.where(group > 0, np.minimum(wanted[group], np.concatenate(caps)), state.variances)
+    free_share = max(1 - determined.sum() / errors.size, 1 / errors.size)
+    noise = np.mean(errors**2, axis=0) / free_share**FREE_ROWS_POWER
+    return replace(
+        state,
+        variances=np.maximum(_towards(state.variances, wanted), 1e-12),
+        noise=np.maximum(_towards(state.noise, noise), LEAST_NOISE),
+    )
+
+
+def _towards(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    return np.clip(new, old / LARGEST_CHANGE, old * LARGEST_CHANGE)

@@ -1,0 +1,160 @@
+"""The whole fit: read, encode, race, blend, bag, compile."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from relufit.network import frames
+from relufit.network.columns import Columns, no_such_column
+from relufit.network.network import Network
+from relufit.training import facts
+from relufit.training.assembly import assemble
+from relufit.training.backends import backend_for
+from relufit.training.bagging import fill_bags
+from relufit.training.blending import blend
+from relufit.training.describe import read_columns
+from relufit.training.encoding import encode_inputs, merge_rows
+from relufit.training.jobs import Progress, Runner, thread_pools
+from relufit.training.losses import Loss
+from relufit.training.plans import EFFORTS, plan_for
+from relufit.training.race import judged_rows, race
+from relufit.training.targets import Scaling, read_targets, read_weights
+from relufit.training.trained import Sample, assign_folds
+
+MIN_ROWS = 5
+PARALLEL_FROM = 2000  # rows; a smaller fit ends before worker processes have started
+
+
+@dataclass(frozen=True)
+class Options:
+    """See `ReluRegressor`."""
+
+    effort: str = "default"
+    loss: Any = "squared"
+    monotone: Mapping[str | int, int] = field(default_factory=dict)
+    seed: int = 0
+    n_jobs: int | None = None
+    device: str = "cpu"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.effort, str) or self.effort not in EFFORTS:
+            raise ValueError(f'effort must be "fast", "default" or "best"; got {self.effort!r}.')
+        if not isinstance(self.monotone, Mapping):
+            raise ValueError('monotone must map columns to +1 or -1, as in {"age": 1}.')
+        Loss.named(self.loss)
+        backend_for(self.device)
+
+
+def fit_network(
+    X: Any, y: Any, sample_weight: Any, groups: Any, options: Options, progress: Progress
+) -> Network:
+    with thread_pools().limit(limits=1):
+        n_rows = len(X)
+        targets, names = read_targets(y, n_rows)
+        weights = read_weights(sample_weight, n_rows)
+        kept = slice(None) if weights.all() else np.flatnonzero(weights)
+        targets, weights = targets[kept], weights[kept]
+        if n_rows < MIN_ROWS:
+            raise ValueError(f"A fit needs at least {MIN_ROWS} rows; got n_samples={n_rows}.")
+        loss = Loss.named(options.loss)
+        scaling = Scaling.of(targets, weights, loss)
+        labels = None if groups is None else _group_numbers(groups, n_rows, kept)
+        encoding, positions = encode_inputs(
+            read_columns(X, kept), frames.frame_names(X) is not None, weights
+        )
+        rows, labels = merge_rows(positions, scaling.standardise(targets), weights, labels)
+        del positions
+        directions = _directions(options.monotone, encoding.columns)
+        sample = Sample(encoding, rows, np.zeros(0, int), loss, directions, options.device)
+        if encoding.useful and scaling.scale.any():
+            network = _trained(sample, labels, scaling, options, progress)
+        else:
+            network = _constant(sample, scaling)
+    progress(1.0)
+    asked = {
+        "rows": len(targets),
+        "effort": options.effort,
+        "loss": options.loss if isinstance(options.loss, str) else float(options.loss),
+        "monotone": {encoding.columns.names[j]: sign for j, sign in directions.items()},
+    }
+    return replace(network, output_names=names, facts={**asked, **network.facts})
+
+
+def _trained(
+    sample: Sample,
+    groups: np.ndarray | None,
+    scaling: Scaling,
+    options: Options,
+    progress: Progress,
+) -> Network:
+    rows, monotone = sample.rows, bool(sample.directions)
+    size = len(rows), len(sample.encoding.useful), rows.targets.shape[1]
+    plan = plan_for(EFFORTS[options.effort], *size, monotone)
+    folds = assign_folds(len(rows), plan.folds, groups)
+    plan = replace(plan, raced=min(plan.raced, int(folds.max()) + 1))
+    sample = replace(sample, folds=folds)
+    parallel = len(rows) >= PARALLEL_FROM and options.device == "cpu"
+    runner = Runner(sample, options.seed, options.n_jobs or (-1 if parallel else 1), progress)
+
+    entries = race(sample, plan, runner)
+    judged = judged_rows(sample, plan.raced)
+    errors = np.array([entry.held for entry in entries], float) - rows.targets[judged]
+    first = int(monotone)  # the linear fit knows no limits, so it is then only the yardstick
+    shares = np.zeros((len(entries), rows.targets.shape[1]))
+    shares[first:] = blend(errors[first:], rows.weights[judged], sample.loss)
+    blended = np.einsum("ro,rno->no", shares, errors)
+    bags = fill_bags(sample, plan, entries, shares, runner)
+    network = assemble(sample, bags, scaling, blended)
+    found = {
+        "held_out": facts.held_out(rows.take(judged), scaling, blended, linear=errors[0]),
+        "recipes": facts.recipes(sample, judged, scaling, entries, errors, bags),
+        "importance": facts.importance_shares(sample, bags),
+    }
+    return replace(network, facts=found)
+
+
+def _constant(sample: Sample, scaling: Scaling) -> Network:
+    """For a target or inputs that never change."""
+    rows, columns = sample.rows, sample.encoding.columns
+    level = sample.loss.best_constant(rows.targets, rows.weights)
+    layer = np.zeros((len(columns.input_names), len(level))), scaling.centre + scaling.scale * level
+    errors = level - rows.targets
+    found = {
+        "held_out": facts.held_out(rows, scaling, errors, linear=errors),
+        "recipes": [],
+        "importance": dict.fromkeys(columns.names, 0.0),
+    }
+    return replace(Network.from_layers([layer], columns), facts=found)
+
+
+def _group_numbers(groups: Any, n_rows: int, kept: np.ndarray | slice) -> np.ndarray:
+    values = np.asarray(groups)
+    if values.shape != (n_rows,):
+        raise ValueError(f"groups needs one label per row, shape ({n_rows},); got {values.shape}.")
+    labels = frames.items(values[kept])
+    if any(map(frames.is_gap, set(labels))):
+        raise ValueError("The groups have a gap. Give every row a group.")
+    names, numbers = np.unique(np.array(list(map(str, labels))), return_inverse=True)
+    if len(names) < 2:
+        raise ValueError("All rows are in one group, so none can be held out. Two are needed.")
+    return numbers
+
+
+def _directions(monotone: Mapping[str | int, int], columns: Columns) -> dict[int, int]:
+    names, directions = columns.names, {}
+    for key, sign in monotone.items():
+        if isinstance(key, int | np.integer) and 0 <= key < len(names):
+            j = int(key)
+        elif key in names:
+            j = names.index(str(key))
+        else:
+            raise ValueError(f"In monotone: {no_such_column(str(key), names)}")
+        if sign not in (-1, 0, 1):
+            raise ValueError(f"monotone takes +1 (rising) or -1 (falling); {key!r} has {sign!r}.")
+        if sign and columns.each[j].kind == "text":
+            raise ValueError(f"Column {names[j]!r} is text, which has no order to be monotone in.")
+        if sign:
+            directions[j] = int(sign)
+    return directions

@@ -1,0 +1,69 @@
+"""What a fit minimises, as a function of the errors (prediction minus target)."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+
+from relufit.training.backends import Array
+
+HUBER_BEND = 1.345  # in standard deviations of normal noise, where it is 95% efficient
+MAD_TO_DEVIATION = 1.4826
+
+
+@dataclass(frozen=True)
+class Loss:
+    kind: Literal["squared", "huber", "quantile"] = "squared"
+    quantile: float = 0.5
+
+    @classmethod
+    def named(cls, name: Any) -> "Loss":
+        if isinstance(name, Real) and 0 < float(name) < 1:
+            return cls("quantile", float(name))
+        if isinstance(name, str) and name in _NAMED:
+            return _NAMED[name]
+        raise ValueError(
+            'loss must be "squared", "huber", "absolute", or a quantile between 0 and 1; '
+            f"got {name!r}."
+        )
+
+    def bend(self, xp: Any, errors: Array) -> Array | None:
+        """Where Huber's loss turns linear, per output: (..., 1, outputs) from (..., rows, outputs)."""
+        if self.kind != "huber":
+            return None
+        middle = errors.shape[-2] // 2
+        median = xp.sort(abs(errors), axis=-2)[..., middle : middle + 1, :]
+        return HUBER_BEND * MAD_TO_DEVIATION * median + 1e-6
+
+    def values(self, xp: Any, errors: Array, bend: Array | None) -> Array:
+        slopes = self.slopes(xp, errors, bend)
+        return slopes * (errors if self.kind == "quantile" else errors - slopes / 2)
+
+    def slopes(self, xp: Any, errors: Array, bend: Array | None) -> Array:
+        if self.kind == "quantile":
+            return xp.sign(errors) / 2 + (0.5 - self.quantile)
+        return errors if bend is None else xp.minimum(xp.maximum(errors, -bend), bend)
+
+    def reweighting(self, errors: np.ndarray) -> np.ndarray:
+        """Weights under which squared errors pull as this loss does (iterated reweighting)."""
+        if self.kind == "squared":
+            return np.ones_like(errors)
+        bend = np.asarray(Loss("huber").bend(np, errors))
+        if self.kind == "huber":
+            return bend / np.maximum(abs(errors), bend)
+        return bend * abs(self.slopes(np, errors, None)) / np.maximum(abs(errors), bend / 20)
+
+    def best_constant(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Per output, for targets that `Scaling` has centred on their mean or median."""
+        if self.kind != "quantile":
+            return np.zeros(targets.shape[1])
+        return np.quantile(targets, self.quantile, 0, weights=weights, method="inverted_cdf")
+
+    def compare(self, errors: np.ndarray) -> np.ndarray:
+        """Each row's loss from errors (candidates, rows, outputs), with one bend for all."""
+        bend = self.bend(np, errors)
+        return self.values(np, errors, None if bend is None else bend.min(axis=0)).mean(axis=-1)
+
+
+_NAMED = {"squared": Loss(), "huber": Loss("huber"), "absolute": Loss("quantile")}

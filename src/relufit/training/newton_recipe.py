@@ -1,0 +1,90 @@
+"""Members trained by the Gauss-Newton solver, for small samples and low noise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from relufit.network.member import Layer, Member
+from relufit.training import features, gauss_newton
+from relufit.training.backends import Backend, backend_for
+from relufit.training.evidence import State, random_state
+from relufit.training.trained import NO_FOLD, Sample, Trained
+
+MOST_FEATURES = 400  # on numbers; more columns get fewer pieces each
+PATIENCE = 6  # steps
+CLEARLY = 1.5  # standard errors
+
+
+@dataclass(frozen=True)
+class NewtonRecipe:
+    """At most `steps` steps on at most `rows` rows, from `start` if there is one."""
+
+    name: str
+    hidden: tuple[int, ...]
+    pieces: int
+    steps: int
+    rows: int
+    settings: gauss_newton.Settings
+    start: State | None = None
+
+    def train(
+        self, sample: Sample, folds: Sequence[int], columns: Sequence[int], seed: int
+    ) -> list[Trained]:
+        rng = np.random.default_rng(seed)
+        pieces = min(self.pieces, MOST_FEATURES // len(columns))
+        channels = features.channels_for(sample.encoding, columns, pieces)
+        return [self._train_one(sample, fold, channels, rng) for fold in folds]
+
+    def _train_one(
+        self,
+        sample: Sample,
+        fold: int,
+        channels: Sequence[features.Channel],
+        rng: np.random.Generator,
+    ) -> Trained:
+        rows = sample.rows.take(sample.train_rows(fold)[: self.rows])
+        design = features.design_on(channels, rows.inputs)
+        settings = replace(self.settings, loss=sample.loss)
+        state = self.start or random_state(design, self.hidden, rows.targets.shape[1], rng)
+        backend = backend_for(sample.device)
+        steps = gauss_newton.iterate(backend, design, rows.targets, rows.weights, settings, state)
+        held = sample.held_rows(fold)
+        held_design = features.design_on(channels, sample.rows.inputs[held])
+        model = gauss_newton.Model(Backend(), held_design, settings.activation)
+        states, history = [state], [model.forward(state.blocks).outputs]
+        for state in islice(steps, self.steps):
+            states.append(state)
+            history.append(model.forward(state.blocks).outputs)
+            if fold != NO_FOLD and _stalled(states, sample.row_losses(np.array(history), held)):
+                break
+        at = -1 if fold == NO_FOLD else _latest_good(sample.row_losses(np.array(history), held))
+        member = _to_member(sample, channels, states[at])
+        return Trained(member, settings.activation, fold, history[at], state=states[at])
+
+
+def _stalled(states: Sequence[State], row_losses: np.ndarray) -> bool:
+    """Whether neither the held-out loss nor the noise estimate has fallen lately."""
+    if len(states) <= 2 * PATIENCE:
+        return False
+    losses = row_losses.mean(axis=1)
+    held_fell = losses[-PATIENCE:].min() < 0.97 * losses[:-PATIENCE].min()
+    noise_fell = (states[-1].noise < 0.8 * states[-1 - PATIENCE].noise).any()
+    return not (held_fell or noise_fell)
+
+
+def _latest_good(row_losses: np.ndarray) -> int:
+    """The last step that is not clearly worse than the best: the evidence is the better judge."""
+    excess = row_losses - row_losses[row_losses.mean(axis=1).argmin()]
+    allowed = CLEARLY * excess.std(axis=1) / np.sqrt(excess.shape[1])
+    bounded = row_losses.mean(axis=1) <= 2 * row_losses.mean(axis=1).min()
+    return int(np.flatnonzero((excess.mean(axis=1) <= allowed) & bounded)[-1])
+
+
+def _to_member(sample: Sample, channels: Sequence[features.Channel], state: State) -> Member:
+    lookup, places = features.to_lookup(sample.encoding, channels, state.blocks[0][:, 0])
+    first, *later = gauss_newton.to_layers(state)
+    weights = np.zeros((len(lookup.columns) * lookup.values.shape[1], len(first.bias)))
+    weights[places] = first.weights
+    return Member((Layer(weights, first.bias), *later), lookup)

@@ -1,0 +1,105 @@
+"""Which columns matter, and refits on those alone, for tables where most columns are idle."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import chdtri
+
+from relufit.training import perceptron
+from relufit.training.encoding import Rows
+from relufit.training.newton_recipe import NewtonRecipe
+from relufit.training.trained import Sample, Trained
+
+SHUFFLED_ROWS = 400
+FEW_COLUMNS = 12
+ROUNDS = 3
+SHORT_FIT = 12  # steps
+BINS = 6
+
+
+def importance(sample: Sample, trained: Trained) -> np.ndarray:
+    """Per column, the mean squared change of a member's output when that column is shuffled."""
+    positions = sample.rows.inputs[sample.train_rows(trained.fold)[:SHUFFLED_ROWS]]
+    channels = trained.channels(sample.encoding.knots, positions).astype(np.float32)
+    first, *later = (W.astype(np.float32) for W in perceptron.from_layers(trained.member.layers))
+    z = channels @ first[:-1] + first[-1]
+    outputs = perceptron.finish(np, z.copy(), later, trained.activation)[0]
+    changes = np.roll(channels, 1, axis=0) - channels  # the rows are in a random order already
+    width = channels.shape[1] // len(trained.columns)
+    effects = np.zeros(positions.shape[1])
+    for place, column in enumerate(trained.columns):
+        own = slice(place * width, (place + 1) * width)
+        moved = perceptron.finish(np, z + changes[:, own] @ first[own], later, trained.activation)
+        effects[column] = np.mean((moved[0] - outputs) ** 2)
+    return effects
+
+
+def standing_out(effects: np.ndarray, columns: Sequence[int]) -> tuple[int, ...]:
+    """The columns well above the typical one, which is idle if most are. The strongest first."""
+    ranked = sorted(columns, key=lambda j: -effects[j])
+    idle = np.quantile(effects[ranked], 0.4)
+    return tuple(ranked[: max(int((effects[ranked] > 4 * idle).sum()), 1)])
+
+
+def _unexplained(
+    sample: Sample, rows: Rows, errors: np.ndarray, columns: Sequence[int]
+) -> list[int]:
+    """The columns along which the errors' mean varies by more than chance, the strongest first."""
+    errors = errors * sample.loss.reweighting(errors)
+    errors = (errors - errors.mean(axis=0)) / (errors.std(axis=0) + 1e-30)
+    errors = errors.clip(-4, 4)  # one wild row would make every column look guilty
+    scores = {}
+    for j in columns:
+        axis, slots = sample.encoding.axes[j], np.rint(rows.inputs[:, j]).astype(int)
+        if axis.places is not None:
+            slots = (BINS * (np.cumsum(axis.masses) - axis.masses / 2)).astype(int)[slots]
+        counts = np.bincount(slots)
+        sums = np.array([np.bincount(slots, output) for output in errors.T])
+        freedom = max(np.count_nonzero(counts) - 1, 1) * len(sums)
+        chance = chdtri(freedom, 0.3 / len(columns)) * np.mean(errors**2) + 1e-30
+        scores[j] = (sums**2 / np.maximum(counts, 1)).sum() / chance
+    return sorted((j for j in scores if scores[j] > 1), key=lambda j: -scores[j])
+
+
+@dataclass(frozen=True)
+class SelectingRecipe:
+    """Gauss-Newton on a few columns: drop those it switches off, add those its errors point at.
+
+    The choice sees only the member's own training rows, so its held-out error stays honest.
+    """
+
+    name: str
+    newton: NewtonRecipe
+    candidates: tuple[int, ...]
+
+    def train(
+        self, sample: Sample, folds: Sequence[int], columns: Sequence[int], seed: int
+    ) -> list[Trained]:
+        """`columns` are the first guess, the strongest first."""
+        return [
+            self.newton.train(sample, [fold], self._choose(sample, fold, columns, seed), seed)[0]
+            for fold in folds
+        ]
+
+    def _choose(self, sample: Sample, fold: int, guess: Sequence[int], seed: int) -> list[int]:
+        rows, useful = (
+            sample.rows.take(sample.train_rows(fold)[: self.newton.rows]),
+            self.candidates,
+        )
+        alone = _unexplained(sample, rows, rows.targets, useful)
+        chosen = sorted({*guess[: FEW_COLUMNS * 2 // 3], *alone[: FEW_COLUMNS * 2 // 3]})
+        short = replace(self.newton, steps=SHORT_FIT)
+        for _ in range(ROUNDS):
+            (trained,) = short.train(sample, [fold], chosen, seed)
+            errors = trained.predict(sample.encoding.knots, rows.inputs) - rows.targets
+            effects = importance(sample, trained)
+            # An idle column still takes up about the noise of a few rows.
+            noise = np.mean((errors * sample.loss.reweighting(errors)) ** 2)
+            least = min(30 * noise / len(rows), effects.max())
+            kept = [j for j in chosen if effects[j] >= least]
+            added = _unexplained(sample, rows, errors, [j for j in useful if j not in chosen])
+            chosen = sorted({*kept, *added[: FEW_COLUMNS // 2]})
+            if not added:
+                break
+        return chosen

@@ -1,0 +1,85 @@
+"""What a fit works on, and the members that it produces."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from relufit.network.member import Knots, Member
+from relufit.training import perceptron
+from relufit.training.activations import Activation
+from relufit.training.encoding import Encoding, Rows
+from relufit.training.evidence import State
+from relufit.training.losses import Loss
+
+NO_FOLD = -1  # a member that holds no row out
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Encoded rows with each one's fold. `directions` maps a monotone column to +1 or -1."""
+
+    encoding: Encoding
+    rows: Rows
+    folds: np.ndarray
+    loss: Loss = field(default_factory=Loss)
+    directions: dict[int, int] = field(default_factory=dict)
+    device: str = "cpu"
+
+    def held_rows(self, fold: int) -> np.ndarray:
+        return np.flatnonzero(self.folds == fold)
+
+    def train_rows(self, fold: int) -> np.ndarray:
+        """In the rows' order, which is as good as random: any head is a fair subsample."""
+        return np.flatnonzero(self.folds != fold)
+
+    def row_losses(self, predictions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """(candidates, rows) weighted losses, from predictions (candidates, rows, outputs)."""
+        errors = np.nan_to_num(predictions.astype(float), nan=1e9) - self.rows.targets[rows]
+        return self.loss.compare(errors) * self.rows.weights[rows]
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """A member on standardised targets, with `activation` where its layers say ReLU.
+
+    `held` is its prediction on its fold. `progress` is the share of the minibatch run at which it
+    was best, and `state` lets a Gauss-Newton fit go on.
+    """
+
+    member: Member
+    activation: Activation
+    fold: int
+    held: np.ndarray
+    progress: float = 1.0
+    state: State | None = None
+
+    @property
+    def columns(self) -> tuple[int, ...]:
+        assert self.member.lookup is not None
+        return tuple(self.member.lookup.columns.tolist())
+
+    def channels(self, knots: Knots, positions: np.ndarray) -> np.ndarray:
+        assert self.member.lookup is not None
+        whole = positions.astype(np.intp)
+        return self.member.lookup(whole + knots.starts[:-1], positions - whole)
+
+    def predict(self, knots: Knots, positions: np.ndarray) -> np.ndarray:
+        matrices = perceptron.from_layers(self.member.layers)
+        return perceptron.forward(np, matrices, self.channels(knots, positions), self.activation)[0]
+
+
+def assign_folds(n_rows: int, count: int, groups: np.ndarray | None) -> np.ndarray:
+    """Folds of about equal size, with a group's rows together. Rows come in a random order."""
+    if groups is None:
+        return np.arange(n_rows) % count
+    _, first, group, sizes = np.unique(
+        groups, return_index=True, return_inverse=True, return_counts=True
+    )
+    order = np.argsort(first)
+    folds = np.empty(len(order), int)
+    if len(order) <= count:
+        folds[order] = np.arange(len(order))
+    else:
+        middles = np.cumsum(sizes[order]) - sizes[order] / 2
+        folds[order] = np.unique((middles * count / n_rows).astype(int), return_inverse=True)[1]
+    return folds[group]
