@@ -13,7 +13,16 @@ from relufit.construction.assembly import (
     weighted_sum,
     wire_arguments,
 )
-from relufit.construction.circuit import ROUNDOFF, aligned, carry, carry_signed, combine, relu
+from relufit.construction.circuit import (
+    ROUNDOFF,
+    aligned,
+    carry,
+    carry_signed,
+    combine,
+    relu,
+    zero_beside,
+)
+from relufit.construction.limits import Size
 from relufit.formula.intervals import Interval
 
 PRODUCT_EFFORT = 0.5  # beside 1 for a spline: a product is four times as accurate for one layer
@@ -103,6 +112,7 @@ class Product(Node):
         is_square, area = len(self.arguments) == 1, a.width * b.width
         share = own_share(self, PRODUCT_EFFORT, allowance) / area
         folds = gadgets.folds_for(assembly.M ** (-2 * self.p) if assembly.M else 0.9 * share)
+        assembly.reserve(self.text, Size(folds, 5 * folds, 15 * folds))
         factors = (area, a.width * b.low, b.width * a.low)
         bulk = 3 * area + abs(factors[1]) + abs(factors[2])
         bound = area * (gadgets.folding_error(folds) + gadgets.folding_roundoff(folds))
@@ -113,7 +123,7 @@ class Product(Node):
         x, y = units[0], units[-1]
         curved = gadgets.square(x, folds) if is_square else gadgets.product(x, y, folds)
         signals = [
-            carry(signal, curved.layer) if abs(factor) > 1e-290 else 0.0 * curved
+            carry(signal, curved.layer) if abs(factor) > 1e-290 else zero_beside(curved)
             for factor, signal in zip(factors, (curved, x, y), strict=True)
         ]
         method = "square" if is_square else "product"

@@ -100,6 +100,10 @@ def combine(factors: Iterable[float], signals: Sequence[Signal], offset: float =
     return Signal(signals[0].circuit, signals[0].layer, weights, math.fsum(biases))
 
 
+def zero_beside(signal: Signal) -> Signal:
+    return Signal(signal.circuit, signal.layer, {})
+
+
 def relu(signal: Signal) -> Signal:
     place = signal.circuit.layer_after(signal).add(signal)
     return Signal(signal.circuit, signal.layer + 1, {place: 1.0})

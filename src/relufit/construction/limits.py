@@ -1,5 +1,6 @@
 """What is too large or too fine to build, and how we say so."""
 
+import math
 from dataclasses import dataclass
 
 MAX_WEIGHTS = 10_000_000  # non-zero ones
@@ -34,6 +35,8 @@ def check_size(name: str, size: Size) -> None:
 
 
 def out_of_reach(name: str, rounding: float, allowance: float, size: Size) -> ValueError:
+    if not math.isfinite(rounding):
+        return ValueError(f"The error bound for {name} overflows float64. Use a smaller box.")
     return ValueError(
         f"In float64, {name} cannot be held to {allowance:.2g}: it would take {size}, and rounding "
         f"alone could reach {rounding:.2g}. Raise the tolerance, or use a smaller box."

@@ -19,6 +19,7 @@ from relufit.construction.circuit import (
     combine,
     relu,
     relu_block,
+    zero_beside,
 )
 from relufit.construction.gadgets import clip, distance, fold
 
@@ -115,7 +116,7 @@ class _BitStream:
             return digit
         if self._word is not None:  # still take a layer, or later digits queue up and add width
             self._word = relu(self._word)
-        return Signal(self._row.circuit, (self._word or self._row).layer, {})
+        return zero_beside(self._word or self._row)
 
     def _bit(self) -> Signal:
         if self._bits_left == 0:

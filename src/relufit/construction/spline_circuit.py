@@ -13,7 +13,7 @@ from itertools import product
 import numpy as np
 
 from relufit.construction import gadgets, lookup
-from relufit.construction.circuit import Signal, accumulate, carry, combine, relu
+from relufit.construction.circuit import Signal, accumulate, carry, combine, relu, zero_beside
 from relufit.construction.lookup import Tables, from_gray
 from relufit.construction.splines import basis_terms
 
@@ -72,7 +72,7 @@ def _number(bits: Sequence[tuple[Signal, int]], beside: Signal) -> Signal:
     total = None
     for gate, place in bits:
         total = accumulate(total, gate * 2.0**place)
-    return 0.0 * beside if total is None else carry(total, beside.layer)
+    return zero_beside(beside) if total is None else carry(total, beside.layer)
 
 
 def _basis(z: Signal, order: int, folds: int) -> Signal:

@@ -78,7 +78,7 @@ class Curve(Node):
         slope = plan.steepest(0, patches.cell_lengths if graded else self.over.width / grid.cells)
         [part], drift = wire_arguments(assembly, [self.argument], [slope], allowance, bound)
         if graded:  # the steepest cell may be far shorter than the argument's error
-            drift = min(drift, _largest_change(plan.coefficients, knots, part.error))
+            drift = min(drift, _largest_change(plan.coefficients, patches, part.error))
         point = _warp(part.signal, patches, assembly.layout) if graded else part.unit(self.over)
         _note_knots(assembly, self.argument, knots.low)
         method = "graded spline" if graded else "spline"
@@ -184,11 +184,13 @@ def _one_patch(over: Interval, cells: int) -> Patches:
     return Patches(np.array([over.low, over.high]), np.array([float(cells)]))
 
 
-def _largest_change(values: np.ndarray, knots: Interval, step: float) -> float:
-    """A bound on how far a polyline moves within `step`: its variation over whole cells."""
-    variation = np.append(0.0, np.cumsum(abs(np.diff(values))))
+def _largest_change(values: np.ndarray, patches: Patches, step: float) -> float:
+    """A bound on how far a polyline moves within `step`, summed over the cells that it can meet."""
+    knots, lengths = patches.knots(), patches.cell_lengths
+    rises = abs(np.diff(values)) * np.minimum(step, lengths) / lengths
+    variation = np.append(0.0, np.cumsum(rises))
     reached = np.searchsorted(knots.low, np.nextafter(knots.high[1:] + step, np.inf))
-    changes = variation[np.minimum(reached, len(values) - 1)] - variation[:-1]
+    changes = variation[np.minimum(reached, len(rises))] - variation[:-1]
     return float(changes.max() + 2 * len(values) * ROUNDOFF * variation[-1])
 
 

@@ -47,7 +47,11 @@ class Splitter:
     def product(self, tree: Tree, factors: Mapping[Tree, Node]) -> Node:
         """Of two factors, or the square of one."""
         ranges = tuple(self.range_of(factor) for factor in factors)
-        return Product(_label(tree), tuple(factors.values()), ranges, self.p or DEFAULT_SMOOTHNESS)
+        arguments = tuple(factors.values())
+        if len(ranges) == 1 and min(-ranges[0].low, ranges[0].high) > ranges[0].width / 4:
+            # |x|^2 has a shorter range to fold, and no linear part to cancel near 0.
+            arguments, ranges = (Absolute(*arguments),), (abs(ranges[0]),)
+        return Product(_label(tree), arguments, ranges, self.p or DEFAULT_SMOOTHNESS)
 
     def range_of(self, tree: Tree) -> Interval:
         return _usable(tree, value_range(tree, self.box))
@@ -81,6 +85,11 @@ class Splitter:
                 return Sum((-1.0,), (Maximum(*negated),))
             case "*":
                 return self.product(tree, {first: self.split(first), last: self.split(last)})
+            case "atan2" if self.range_of(last).low > 0:
+                return self.split(Call("atan", (Call("/", (first, last)),)))
+            case "atan2" if abs(y := self.range_of(first)).low > 0:
+                from_axis = Call("atan", (Call("/", (last, first)),))
+                return self.split(Call("-", (math.copysign(math.pi / 2, y.low), from_axis)))
             case "pow" if self.range_of(first).low <= 0 and self.range_of(last).low >= 0.2:
                 return self._power_from_zero(tree)
         return self.split(rewrite(tree))

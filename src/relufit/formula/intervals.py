@@ -72,7 +72,7 @@ class Interval:
 
 def power(base: Interval, exponent: float) -> Interval:
     if exponent in (0, 1):
-        return base if exponent else Interval.point(1.0)
+        return base if exponent else Interval.point(np.ones(np.shape(base.low)))
     if exponent < 0:
         return _reciprocal(power(base, -exponent))
     odd = exponent % 2 == 1
