@@ -56,10 +56,8 @@ def slopes() -> None:
             X = np.vstack([*product((0, 1 / 3, 1), repeat=d), in_step, rng.random((1000, d))])
             errors.append(abs(forward(built.network.layers(sparse=True), X) - f(X)).max())
         slope = np.polyfit(np.log(STEPS[d]), np.log(errors), 1)[0]
-        size = f"{built.network.depth} x {built.network.width}"
-        print(
-            f"| {layout} | {d} | {p} | {slope:.2f} | {size} | {errors[-1]:.1e} | {built.bound:.1e} |"
-        )
+        last = f"{built.network.depth} x {built.network.width} | {errors[-1]:.1e}"
+        print(f"| {layout} | {d} | {p} | {slope:.2f} | {last} | {built.bound:.1e} |")
 
 
 def timings() -> None:

@@ -130,7 +130,7 @@ def linear(
     """A weighted sum of terms; by default, of the first inputs."""
     factors = np.asarray(weights, float)
     if factors.ndim != 1 or not np.isfinite([*factors, offset]).all():
-        raise ValueError(f"The weights must be a list of finite numbers; got {weights}.")
+        raise ValueError(f"The weights must be a list of finite numbers; got {factors}.")
     arguments = tuple(range(len(factors)) if terms is None else terms)
     return Composition(Affine(tuple(factors.tolist()), float(offset)), arguments, math.inf)
 

@@ -15,6 +15,7 @@ from scipy import sparse
 
 from relufit.network import chains
 from relufit.network.chains import Chain
+from relufit.network.member import Member
 from relufit.network.network import MAX_DENSE_BYTES, Network, as_network
 
 SMALL_MATRIX = 4096  # entries; up to here, or above this share of non-zeros, dense is faster
@@ -59,7 +60,7 @@ def scale(network: Any, factor: ArrayLike, offset: ArrayLike = 0.0) -> Network:
     network = as_network(network)
     factors = _per_output(factor, network.n_outputs, "factor")
     offsets = _per_output(offset, network.n_outputs, "offset")
-    members = []
+    members: list[Member] = []
     for member in network.members:
         *hidden, last = member.layers
         weights = last.weights @ np.diag(factors)
@@ -99,7 +100,7 @@ def clip(network: Any, low: ArrayLike, high: ArrayLike) -> Network:
     lows = _per_output(low, network.n_outputs, "low")
     highs = _per_output(high, network.n_outputs, "high")
     if not ((lows <= highs) & (lows < np.inf) & (highs > -np.inf)).all():
-        raise ValueError(f"clip needs low <= high, with a number between; got {low} and {high}.")
+        raise ValueError(f"clip needs low <= high, with a number between; got {lows}, {highs}.")
     W1, b1, W2, b2 = zip(*map(_clip_units, lows, highs), strict=True)
     limiter = [
         (sparse.csr_array(sparse.block_diag([np.array([w], float) for w in W1])), np.ravel(b1)),
