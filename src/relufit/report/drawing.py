@@ -48,7 +48,7 @@ def format_axis(ax: Axes, side: Literal["x", "y"], column: Column | None = None)
         axis.set_major_locator(locator)
         axis.set_major_formatter(dates.ConciseDateFormatter(locator))
         return
-    axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(ticker.MaxNLocator(5 if side == "x" else 7, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(lambda value, _: _tick(value, *axis.get_view_interval()))
 
 

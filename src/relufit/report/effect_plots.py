@@ -16,6 +16,7 @@ from relufit.report.tables import percent
 CURVE_POINTS, CURVE_ROWS = 40, 60
 MAP_POINTS, MAP_ROWS = 20, 24
 ONLY_INPUT_POINTS = 1000
+LEVELS_DRAWN = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,11 @@ class Effect:
     at: np.ndarray
     mean: np.ndarray
     band: np.ndarray
+
+    @property
+    def span(self) -> tuple[float, float]:
+        drawn = np.vstack([self.mean, self.band])
+        return drawn.min(), drawn.max()
 
 
 def plot_importance(
@@ -74,10 +80,10 @@ def find_effect(subject: Subject, place: int, rows: int = CURVE_ROWS) -> Effect:
     if len(at) == 0:
         raise ValueError(f"Column {subject.columns[place].name!r} has no levels to draw.")
     curves = dependence(subject, [place], at, rows)
-    # A few rows give the shape. The level comes from all of them, so that panels agree.
-    few = subject.background[: curves.shape[1]]
-    if len(subject.columns) > 1:
-        curves += subject.evaluate(subject.background).mean() - subject.evaluate(few).mean()
+    if subject.columns[place].kind == "text" and len(at) > LEVELS_DRAWN:
+        order = np.argsort(curves.mean(axis=1), kind="stable")
+        extremes = np.r_[order[: LEVELS_DRAWN // 2], order[-LEVELS_DRAWN // 2 :]]
+        at, curves = at[extremes], curves[extremes]
     centred = curves - curves.mean(axis=0) + curves.mean()
     return Effect(place, at, curves.mean(axis=1), np.quantile(centred, [0.1, 0.9], axis=1))
 
@@ -131,7 +137,8 @@ def draw_pair(subject: Subject, first: int, second: int, ax: Axes | None) -> Axe
         first, second = second, first  # level names are easier to read down the side
     ax, places = prepared(ax), [first, second]
     columns = [subject.columns[j] for j in places]
-    grids = [grid(subject, j, MAP_POINTS * (1 + 2 * (len(subject.columns) == 2))) for j in places]
+    fine = MAP_POINTS * (3 if len(subject.columns) == 2 else 1)  # with no rows to average over
+    grids = [grid(subject, j, LEVELS_DRAWN if subject.columns[j].levels else fine) for j in places]
     points = np.stack(np.meshgrid(*grids), axis=-1)
     means = dependence(subject, places, points.reshape(-1, 2), MAP_ROWS).mean(axis=1)
     x, y = (
@@ -170,7 +177,7 @@ def _level_ticks(ax: Axes, side: Literal["x", "y"], column: Column, codes: np.nd
     names = [label(column.levels[int(code)], 16) for code in codes]
     if side == "y":
         ax.set_yticks(range(len(names)), names)
-    elif len(names) * (max(map(len, names)) + 1) <= 36:
+    elif len(names) * (max(map(len, names)) + 1) <= 28:
         ax.set_xticks(range(len(names)), names)
     else:
         ax.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")

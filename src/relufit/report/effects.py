@@ -12,7 +12,7 @@ import numpy as np
 from relufit.deploy.domain import Key
 from relufit.report.subject import Subject, subject_of
 
-MAX_LEVELS_DRAWN = 12
+FEW_VALUES = 12
 PAIR_CANDIDATES = 8
 IMPORTANCE_CELLS = 50_000_000  # bounds the work on a model with thousands of inputs
 
@@ -39,7 +39,7 @@ def ranked_inputs(subject: Subject) -> dict[int, float]:
         shares = np.array([kept.get(column.name, 0.0) for column in subject.columns], float)
     else:
         rows = subject.background[: max(IMPORTANCE_CELLS // len(subject.columns) ** 2, 8)]
-        base = subject.evaluate(rows)
+        base = subject.predicted[: len(rows)]
         changes = (_swapped(subject, rows, [j]) - base for j in range(len(subject.columns)))
         shares = np.array([np.mean(change**2) for change in changes])
     shares = shares / (shares.sum() or 1)
@@ -50,7 +50,7 @@ def ranked_pairs(subject: Subject, inputs: Sequence[int]) -> dict[tuple[int, int
     """Among the first few `inputs`. Mixed differences cancel all that either input does alone."""
     rows = subject.background
     varied = [j for j in inputs[:PAIR_CANDIDATES] if len(grid(subject, j, 2)) > 1]
-    base = subject.evaluate(rows)
+    base = subject.predicted
     alone = {j: _swapped(subject, rows, [j]) for j in varied}
     shares = {}
     for i, j in combinations(varied, 2):
@@ -67,25 +67,28 @@ def _swapped(subject: Subject, rows: np.ndarray, columns: list[int]) -> np.ndarr
 
 
 def grid(subject: Subject, j: int, count: int) -> np.ndarray:
-    """The cells at which to draw column j: its commonest levels, or values over its bulk."""
+    """About `count` cells at which to draw column j: its commonest levels, or a range of values."""
     column = subject.columns[j]
     seen = None if subject.cells is None else subject.cells[:, j]
     if column.kind == "text":
         if seen is None:
-            return np.arange(min(len(column.levels), MAX_LEVELS_DRAWN), dtype=float)
+            return np.arange(min(len(column.levels), count), dtype=float)
         counts = np.bincount(seen[seen >= 0].astype(int), minlength=len(column.levels))
-        return np.sort(np.argsort(-counts, kind="stable")[:MAX_LEVELS_DRAWN]).astype(float)
+        return np.sort(np.argsort(-counts, kind="stable")[:count]).astype(float)
     values = np.empty(0) if seen is None else seen[~np.isnan(seen)]
     if len(values) < 30 and column.low < column.high:  # too few rows to show the range
         return np.linspace(column.low, column.high, count)
-    distinct = np.unique(values)
-    if len(distinct) <= min(count, MAX_LEVELS_DRAWN) and len(subject.columns) > 1:
-        return distinct if len(distinct) else np.array([column.fill])
+    distinct = np.unique(values) if len(values) else np.array([column.fill])
+    is_alone = len(subject.columns) == 1
+    if len(distinct) <= (1 if is_alone else min(count, FEW_VALUES)):
+        return distinct
     # A few far-off values would squeeze all the others into a corner.
-    low, high = np.quantile(values, [0.005, 0.995]) if len(values) else (column.fill,) * 2
-    if len(distinct) and (len(subject.columns) == 1 or not 0 < high - low < np.ptp(values) / 1.5):
+    low, high = np.quantile(values, [0.005, 0.995])
+    if is_alone or not 0 < high - low < np.ptp(values) / 1.5:
         low, high = distinct[0], distinct[-1]
-    return np.unique(np.linspace(low, high, count))
+    # Even steps, and more where the rows crowd.
+    crowded = np.quantile(values, np.linspace(0, 1, count // 2)[1:-1], method="nearest")
+    return np.union1d(np.linspace(low, high, count * 2 // 3 + 1), np.clip(crowded, low, high))
 
 
 def dependence(subject: Subject, columns: list[int], points: np.ndarray, rows: int) -> np.ndarray:
@@ -93,4 +96,8 @@ def dependence(subject: Subject, columns: list[int], points: np.ndarray, rows: i
     background = subject.background[: 1 if len(columns) == len(subject.columns) else rows]
     cells = np.tile(background, (len(points), 1))
     cells[:, columns] = np.repeat(points.reshape(len(points), -1), len(background), axis=0)
-    return subject.evaluate(cells).reshape(len(points), len(background))
+    values = subject.evaluate(cells).reshape(len(points), len(background))
+    if len(columns) < len(subject.columns):
+        # A few rows give the shape. The level comes from all of them, so that plots agree.
+        values += subject.predicted.mean() - subject.predicted[:rows].mean()
+    return values

@@ -108,7 +108,7 @@ def _importance(subject: Subject, shares: dict[int, float]) -> Iterator[str]:
         return
     yield _heading("Which inputs matter", subject)
     yield _note(
-        "Each input's share of the change that shuffling the inputs, one at a time, brings. "
+        "How much the prediction changes when an input is shuffled, as a share of the total. "
         "Inputs that carry the same information split their share."
     )
     count = len(shares) if len(shares) <= 16 else 15
@@ -134,30 +134,35 @@ def _effects(subject: Subject, shares: dict[int, float], most: int) -> Iterator[
         + "Ticks mark where the data lie. " * (subject.cells is not None)
         + "Panels share one vertical scale."
     )
-    yield _panels(subject, [find_effect(subject, j) for j in places[:CHIEF_EFFECTS]], shares)
+    chief = [find_effect(subject, j) for j in places[:CHIEF_EFFECTS]]
+    yield _panels(subject, chief, shares, fitting=1)
     if rest := [find_effect(subject, j, rows=16) for j in places[CHIEF_EFFECTS:]]:
-        summary = f"{len(rest)} more inputs, on a scale of their own"
-        yield _folded(summary, _panels(subject, rest, shares))
+        summary = f"{len(rest)} more inputs, on a finer scale that widens where it must"
+        yield _folded(summary, _panels(subject, rest, shares, fitting=0.8))
 
 
-def _panels(subject: Subject, effects: Sequence[Effect], shares: dict[int, float]) -> str:
-    values = np.concatenate([[*effect.mean, *effect.band.ravel()] for effect in effects])
-    margin = 0.08 * np.ptp(values) or 0.05 * abs(values[0]) or 1.0
+def _panels(
+    subject: Subject, effects: Sequence[Effect], shares: dict[int, float], fitting: float
+) -> str:
+    """On one scale, which the share `fitting` of the effects stay within."""
+    common = [
+        np.quantile([effect.span[0] for effect in effects], 1 - fitting),
+        np.quantile([effect.span[1] for effect in effects], fitting),
+    ]
 
     def draw(effect: Effect, ax: Axes) -> None:
         effect_plots.draw_effect(subject, effect, ax)
-        ax.set_ylim(values.min() - margin, values.max() + margin)
+        low, high = min(common[0], effect.span[0]), max(common[1], effect.span[1])
+        margin = max(0.08 * (high - low), 1e-9 * abs(low)) or 1.0
+        ax.set_ylim(low - margin, high + margin)
         ax.grid(axis="y", color="#eceff2")
         ax.set_axisbelow(True)
-        # Fixed margins line the panels up, and cost a third of a layout engine's time.
-        is_slanted = ax.get_xticklabels()[0].get_rotation() > 0
-        ax.set_position((0.2, 0.18 + 0.2 * is_slanted, 0.76, 0.79 - 0.2 * is_slanted))
 
     pictures = []
     for effect in effects:
         name = subject.columns[effect.place].name
         caption = f"{name} ({tables.percent(shares[effect.place])})"
-        pictures.append(_picture(partial(draw, effect), f"Effect of {name}", 3.2, 2.6, caption))
+        pictures.append(_panel(partial(draw, effect), name, caption))
     return f'<div class="panels">{"".join(pictures)}</div>'
 
 
@@ -167,8 +172,8 @@ def _pairs(subject: Subject, shares: dict[int, float]) -> Iterator[str]:
         return
     yield _heading("The strongest pairs", subject)
     yield _note(
-        "The mean prediction as two inputs change. The percentage is the share of the "
-        "prediction's variance that needs both at once."
+        "The mean prediction as two inputs change. In brackets is the typical size of their joint "
+        "effect, beyond the sum of their separate effects."
         + " Dots are rows: far from them, the colours are a guess."
         * (subject.cells is not None)
     )
@@ -176,7 +181,7 @@ def _pairs(subject: Subject, shares: dict[int, float]) -> Iterator[str]:
     for (i, j), share in pairs[:1] + [pair for pair in pairs[1:] if pair[1] >= WEAKEST_PAIR]:
         names = f"{subject.columns[i].name} and {subject.columns[j].name}"
         draw = partial(effect_plots.draw_pair, subject, i, j)
-        caption = f"{names} ({tables.percent(share)})"
+        caption = f"{names} (±{tables.number(share**0.5 * subject.predicted.std(), 3)})"
         pictures.append(_picture(draw, f"Heat map of {names}", 4.8, 3.6, caption))
     yield _side_by_side(pictures)
 
@@ -186,10 +191,25 @@ def _picture(
 ) -> str:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(width, height))
+    figure = Figure(figsize=(width, height), layout="constrained")
+    draw(figure.add_subplot())
+    return _embedded(figure, alt, caption)
+
+
+def _panel(draw: Callable[[Axes], Any], name: str, caption: str) -> str:
+    """Fixed margins give every panel the same scale, and spare a layout engine's time."""
+    from matplotlib.figure import Figure
+
+    figure = Figure()
     draw(ax := figure.add_subplot())
-    if ax.get_in_layout():  # no longer so once it was placed by hand
-        figure.set_layout_engine("constrained")
+    below = 1.2 if any(tick.get_rotation() for tick in ax.get_xticklabels()[:1]) else 0.45
+    height = below + 2.1
+    figure.set_size_inches(3.2, height)
+    ax.set_position((0.21, below / height, 0.74, 2 / height))
+    return _embedded(figure, f"Effect of {name}", caption)
+
+
+def _embedded(figure: Any, alt: str, caption: str) -> str:
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", dpi=170, metadata={"Date": None})
     source = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()

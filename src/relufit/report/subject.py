@@ -53,6 +53,11 @@ class Subject:
         return np.column_stack([_draw(column, rng) for column in self.columns])
 
     @cached_property
+    def predicted(self) -> np.ndarray:
+        """On the background rows."""
+        return self.evaluate(self.background)
+
+    @cached_property
     def measured(self) -> tuple[np.ndarray, np.ndarray]:
         """The true and the predicted values of the rows that have a true one."""
         if self.cells is None or self.actual is None:

@@ -50,7 +50,7 @@ def held_out_scores(network: Network, output: int) -> list[Score]:
     scores = [
         Score("network", fact("rmse"), fact("r2")),
         Score("linear fit", fact("linear_rmse"), fact("linear_r2")),
-        Score("constant", fact("constant_rmse"), math.nan),
+        Score("constant", fact("constant_rmse"), 0.0),
     ]
     return [score for score in scores if math.isfinite(score.rmse)]
 
@@ -80,10 +80,10 @@ def _r2(r2: float) -> str:
 
 
 def size_rows(model: Any, network: Network) -> Rows:
-    layers = " x ".join(f"{width:,}" for width in network.widths[:8]) + " ..." * (network.depth > 8)
+    layers = ", ".join(map(str, network.widths[:8])) + ", ..." * (network.depth > 8)
     rows: Rows = [
         ("Inputs", _input_count(network)),
-        ("Hidden layers", f"{network.depth:,}" + f" ({layers} ReLU units)" * (network.depth > 0)),
+        ("Hidden layers", f"{network.depth:,}" + f" (ReLU units: {layers})" * (network.depth > 0)),
         (
             "Weights",
             f"{network.n_stored_weights:,} stored; {network.n_dense_weights:,} as dense matrices",
@@ -115,6 +115,13 @@ def fit_rows(network: Network) -> Rows:
     if recipes := [recipe for recipe in facts.get("recipes", ()) if recipe["members"]]:
         parts = (f"{r['members']} {r['name']} (weight {r['weight']:.0%})" for r in recipes)
         rows.append(("Members", ", ".join(parts)))
+    if built := facts.get("construction"):
+        assuming = f" ({built['assumption']})" if built.get("assumption") else ""
+        rows.append(("Built from", str(built["function"])))
+        rows.append(("Error bound", number(built["bound"]) + assuming))
+    if distance := facts.get("compression"):
+        rmse, worst = (", ".join(map(number, distance[key])) for key in ("rmse", "worst"))
+        rows.append(("Compressed", f"RMSE {rmse} from the full model; at worst {worst}"))
     return list(rows)
 
 

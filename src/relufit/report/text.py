@@ -25,7 +25,10 @@ def summary(model: Any, X: Any = None, y: Any = None) -> str:
         )
         shares = ranked_inputs(ranked) if can_rank else None
         details = _aligned(tables.input_rows(first, shares), "<><")
-    return "\n\n".join([*_errors(subjects), _facts(model, first.network), details])
+    errors = _errors(subjects)
+    if first.actual is not None and "held_out" in first.network.facts:
+        errors[-1] += "\nRows that the model was fitted to flatter it; expect the held-out error."
+    return "\n\n".join([*errors, _facts(model, first.network), details])
 
 
 def fit_summary(network: Network) -> str:

@@ -56,7 +56,8 @@ def command(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Random seed.")] = 0,
     jobs: Annotated[
-        int | None, typer.Option("--jobs", "-j", metavar="N", help="Cores to use. Default: all.")
+        int | None,
+        typer.Option("--jobs", "-j", metavar="N", help="Cores to use. Default: all that help."),
     ] = None,
     device: Annotated[str, typer.Option(help="cpu, or cuda for a GPU (needs PyTorch).")] = "cpu",
     *,
@@ -91,7 +92,7 @@ def command(
         monotone=limits or None,
         loss=chosen_loss,
         random_state=seed,
-        n_jobs=-1 if jobs is None else jobs,
+        n_jobs=jobs,
         device=device,
     )
     y = targets.iloc[:, 0] if targets.shape[1] == 1 else targets

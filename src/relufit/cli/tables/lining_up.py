@@ -56,7 +56,7 @@ def read_for_model(
         _refuse_gaps(inputs, table)
     else:
         notes += _surprises(columns, inputs)
-    account = table.with_notes(inputs, *notes).account
+    account = table.with_notes(inputs if keep_others else table.frame, *notes).account
     return ModelTable(inputs.set_axis([column.name for column in columns], axis=1), table, account)
 
 
