@@ -2,5 +2,6 @@
 
 from relufit.curves.fitting import fit_each_count, fit_polyline
 from relufit.curves.result import CurveFit
+from relufit.curves.tables import Table, tabulate
 
-__all__ = ["CurveFit", "fit_each_count", "fit_polyline"]
+__all__ = ["CurveFit", "Table", "fit_each_count", "fit_polyline", "tabulate"]

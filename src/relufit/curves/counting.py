@@ -21,7 +21,7 @@ Criterion = Callable[[int, float], float]
 def every_count(fitter: Fitter, most: int) -> Iterator[Curve]:
     """Fits with rising counts up to `most`, leaving out those that the rules forbid."""
     problem, last = fitter.problem, None
-    for knots, _ in search.each_count(problem, _most_allowed(fitter, most)):
+    for knots in _grid_knots(problem, _most_allowed(fitter, most)):
         starts = knots[None]
         if last is not None and len(last) == len(knots) - 1:  # so that the error never rises
             widest = np.diff(last).argmax()
@@ -34,6 +34,13 @@ def every_count(fitter: Fitter, most: int) -> Iterator[Curve]:
             continue
         last = curve.knots
         yield curve
+
+
+def _grid_knots(problem: Problem, most: int) -> Iterator[np.ndarray]:
+    """The low counts come sooner, and better, from a grid of their own."""
+    yield from (knots for knots, _ in search.each_count(problem, min(most, FIRST_LOOK)))
+    if most > FIRST_LOOK:
+        yield from (k for k, _ in search.each_count(problem, most) if len(k) > FIRST_LOOK + 1)
 
 
 def best_count(data: Points, rules: Rules, most: int) -> Curve:

@@ -110,7 +110,7 @@ class Fitter:
             if np.isinf(best.costs[0]):
                 raise _no_room(self.rules, limits.pieces)
             if moving and turn == 0 and finer is not blocks:
-                best = search.refine(problem, best, limits, share=0)
+                best = search.refine(problem, best, limits, share=0, rounds=2)
             if moving:
                 best = search.tidy(problem, best, limits)
             blocks, knots = finer, best.knots[0]

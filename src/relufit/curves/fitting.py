@@ -8,7 +8,7 @@ import numpy as np
 
 from relufit.curves import counting
 from relufit.curves.fitter import Curve, Fitter
-from relufit.curves.points import Points, read_points
+from relufit.curves.points import Points, blank_polyline, read_points
 from relufit.curves.result import CurveFit
 from relufit.curves.rules import (
     MAX_PIECES,
@@ -19,7 +19,7 @@ from relufit.curves.rules import (
     read_rules,
     whole_number,
 )
-from relufit.network.polyline import Outside, Polyline, holds_dates
+from relufit.network.polyline import Outside, Polyline
 
 HUBER_MIN_POINTS = 5  # or a wild point would earn a spike of its own
 
@@ -63,7 +63,7 @@ def fit_polyline(
     huber_delta   the error at which Huber's loss turns linear; by default 1.345 noise levels
     outside       "extend" the end pieces beyond the data, or "hold" the end values
     """
-    data, blank = read_points(x, y, weights), _blank(x, y, outside)
+    data, blank = read_points(x, y, weights), blank_polyline(x, y, outside)
     rules = read_rules(
         blank.dates, through, shape, slope_bounds, flat, fixed_kinks, kink_bounds, min_points
     )
@@ -110,20 +110,13 @@ def fit_each_count(
     One sweep serves all counts, so the search for each is shorter than `fit_polyline`'s, whose
     constraints this takes. Counts that those or the data rule out are left out.
     """
-    data, blank = read_points(x, y, weights), _blank(x, y, "extend")
+    data, blank = read_points(x, y, weights), blank_polyline(x, y, "extend")
     rules = read_rules(blank.dates, **constraints)
     if rules.implied_pieces is not None:
         raise ValueError("Bounds for each piece or kink fix the count. Give one pair for all.")
     most = whole_number(max_pieces, "max_pieces", MAX_PIECES)
     curves = counting.every_count(Fitter(data, rules, most), most)
     return (_result(curve, blank, data, rules, free_kinks=True) for curve in curves)
-
-
-def _blank(x: Any, y: Any, outside: Outside) -> Polyline:
-    """All of the answer but its numbers, so that a bad option is refused before the work."""
-    names = (getattr(series, "name", None) for series in (x, y))
-    x_name, y_name = (name if name and isinstance(name, str) else None for name in names)
-    return Polyline(np.arange(2), np.zeros(2), outside, holds_dates(x), x_name, y_name)
 
 
 def _all_knots(knots: np.ndarray, data: Points, rules: Rules, pieces: int | None) -> np.ndarray:

@@ -113,7 +113,7 @@ def uncertainty(
 def _held(line: Polyline, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
     """Rows that must not change, each of size one, and which kinks cannot move."""
     limits, slope_rows, straight = rules.limits(line.pieces), _slope_rows(line), _straight(line)
-    held_kinks = np.isin(line.kinks, rules.fixed) | (limits.kinks.T == line.kinks).any(axis=0)
+    held_kinks = np.isin(line.kinks, rules.fixed) | (line.kinks == limits.kinks.T).any(axis=0)
     at_bound = (np.abs(limits.slopes.T - line.slopes) <= _slope_tolerance(line)).any(axis=0)
     rows = [_gap_rows(line)[held_kinks | straight], slope_rows[at_bound]]
     if rules.curvature:

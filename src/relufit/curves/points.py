@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from relufit.network.polyline import as_numbers
+from relufit.network.polyline import Outside, Polyline, as_numbers, holds_dates
 
 LARGEST = 1e150  # whose square is still a float
 
@@ -30,7 +30,7 @@ class Points:
         order = np.argsort(self.x)
         equal_weights = self.w.strides == (0,)
         w = self.w if equal_weights else self.w.take(order)
-        return Points(self.x.take(order), self.y.take(order), w)
+        return Points(np.sort(self.x), self.y.take(order), w)
 
     def merged(self) -> "Points":
         """One point per distinct x. Every curve's SSE falls by the same amount."""
@@ -70,6 +70,13 @@ def read_points(x: Any, y: Any, weights: Any = None) -> Points:
     if w.max() == 0:
         raise ValueError("All weights are zero. Give at least two points a positive weight.")
     return points[w > 0].sorted()
+
+
+def blank_polyline(x: Any, y: Any, outside: Outside) -> Polyline:
+    """All of an answer but its numbers: the names of the series x and y, and whether x is dates."""
+    names = (getattr(series, "name", None) for series in (x, y))
+    x_name, y_name = (name if name and isinstance(name, str) else None for name in names)
+    return Polyline(np.arange(2), np.zeros(2), outside, holds_dates(x), x_name, y_name)
 
 
 def _vector(values: Any, name: str) -> np.ndarray:

@@ -15,7 +15,7 @@ from relufit.curves.moments import Terms
 from relufit.curves.problem import Problem
 from relufit.curves.rules import Limits
 
-DENSE_UP_TO = 520  # candidates; beyond, a piece starts at a near one or at a sample of the far ones
+DENSE_UP_TO = 340  # candidates; beyond, a piece starts at a near one or at a sample of the far ones
 NEAR, FAR = 56, 24
 
 
@@ -148,7 +148,7 @@ def trace(reached: Sequence[Reached], end: int) -> np.ndarray:
 def barred_places(problem: Problem, places: np.ndarray, limits: Limits) -> np.ndarray:
     """For candidates of shape (kinks, candidates): zero where the kink may be, else infinity."""
     low, high = problem.kink_ranges(places.T, limits)
-    return np.where((low <= places.T) & (places.T <= high), 0, np.inf).T
+    return np.where((low <= places.T) & (high >= places.T), 0, np.inf).T
 
 
 def best_paths(

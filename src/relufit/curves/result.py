@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from relufit.curves.inference import Uncertainty, uncertainty
+from relufit.curves.inference import Estimates, Uncertainty, uncertainty
 from relufit.curves.kink_test import kink_p_value
 from relufit.curves.points import Points
 from relufit.curves.rules import Rules
@@ -71,6 +71,10 @@ class CurveFit(HasPolyline):
             float(1 - self.sse / variation) if np.ptp(data.y) else 1.0,
             self.kink_p_value,
         )
+
+    def kinks(self, coverage: float = 0.95) -> Estimates:
+        """The kinks with their standard errors and intervals."""
+        return self._uncertainty.kinks(coverage)
 
     def confidence_band(self, x: Any, coverage: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         """(low, high) for the true curve, at each x on its own."""

@@ -1,4 +1,4 @@
-"""What a user asks of a fit beside a small error: checked, and spelled out for a count of pieces."""
+"""What a user asks of a fit beside a small error: checked, and spelled out for each count."""
 
 import numbers
 from dataclasses import dataclass
@@ -109,7 +109,7 @@ def read_rules(
     flat = () if flat is None else tuple(np.ravel(flat).tolist())
     if not all(type(index) is int for index in flat):
         raise ValueError(f"flat lists pieces by index, such as [0] or [-1] (the last); got {flat}.")
-    return Rules(
+    rules = Rules(
         _through(through, dates),
         slopes,
         ("convex" in shapes) - ("concave" in shapes),
@@ -118,6 +118,25 @@ def read_rules(
         _bounds(kink_bounds, "kink_bounds", dates),
         0 if min_points is None else whole_number(min_points, "min_points"),
     )
+    if rules.through is not None:
+        _check_chords(rules.through, rules)
+    return rules
+
+
+def _check_chords(through: Points, rules: Rules) -> None:
+    """Whatever the count of pieces, the chords between the points must obey the rules too."""
+    chords = np.diff(through.y) / np.diff(through.x)
+    slack = 1e-9 * np.abs(chords).max(initial=0)
+    low, high = rules.slopes[..., 0].min(), rules.slopes[..., 1].max()
+    wrong = (chords < low - slack) | (chords > high + slack)
+    wrong[1:] |= rules.curvature * np.diff(chords) < -slack
+    if wrong.any():
+        k = wrong.argmax()
+        raise Contradiction(
+            f"The points of `through` contradict the shape or slope bounds: from x = "
+            f"{through.x[k]:g} to {through.x[k + 1]:g} they need the slope {chords[k]:g}. "
+            "Drop a point or that constraint."
+        )
 
 
 def whole_number(value: Any, name: str, most: float = np.inf) -> int:

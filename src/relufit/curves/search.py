@@ -19,7 +19,7 @@ HOP_UP_TO = 24  # pieces
 
 
 def search(problem: Problem, limits: Limits, known: np.ndarray | None = None) -> Solutions:
-    """The best knots found, never worse than the `known` sets. The cost is infinite if none fits."""
+    """The best knots found, never worse than the `known` sets. If none fits, it costs inf."""
     if limits.pieces == 1:
         return problem.solve(problem.x[None, [0, -1]], limits)
     found = _from_grid(problem, candidate_grid(problem, limits), limits, known)
@@ -85,14 +85,16 @@ def each_count(problem: Problem, most: int) -> Iterator[tuple[np.ndarray, float]
         yield grid[path], problem.total + c[-1] - b[-1] ** 2 / a[-1]
 
 
-def refine(problem: Problem, best: Solutions, limits: Limits, share: float = 1 / 24) -> Solutions:
+def refine(
+    problem: Problem, best: Solutions, limits: Limits, share: float = 1 / 24, rounds: int = 10
+) -> Solutions:
     """Move all kinks at once within windows that shrink to single gaps.
 
     Candidates start apart by `share` of the shorter piece beside their kink.
     """
     if limits.pieces == 1 or np.isinf(best.costs[0]):
         return best
-    for _ in range(12):
+    for _ in range(rounds):
         ranks = _ranks(problem, best.knots[0])
         room = np.minimum(np.diff(ranks)[:-1], np.diff(ranks)[1:])
         spacing = np.maximum(share * room, 0.5)[:, None]

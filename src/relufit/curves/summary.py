@@ -70,13 +70,14 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
 
 def pieces_text(line: Polyline, most: int = 40) -> str:
     """The table of pieces, without its middle rows if there are more than `most`."""
-    steps = np.diff(line.x)
     header = ("piece", "x from", "x to", "y from", "y to", "slope" + " per day" * line.dates)
-    y_step = np.ptp(line.y) / line.pieces or np.abs(line.y).max()
+    x_step, y_step = np.diff(line.x).min() / 10, np.ptp(line.y) / line.pieces**2 / 100
+    if (line.y > 0).all():  # it may span many decades
+        y_step = min(y_step, line.y.min())
 
     def row(k: int) -> list[str]:
-        x = [_position(at, steps[k] / 100, line.dates) for at in line.x[k : k + 2]]
-        y = [_number(value, y_step / 1000) for value in line.y[k : k + 2]]
+        x = [_position(at, x_step, line.dates) for at in line.x[k : k + 2]]
+        y = [_number(value, y_step) for value in line.y[k : k + 2]]
         return [str(k + 1), *x, *y, f"{line.slopes[k] * (DAY if line.dates else 1):.6g}"]
 
     if line.pieces <= most:
@@ -111,5 +112,8 @@ def _number(value: float, step: float) -> str:
     """To the fourth digit of `step`."""
     if not (step > 0 and np.isfinite(value)):
         return f"{value:.6g}"
-    value = round(float(value), 3 - math.floor(math.log10(step)))
-    return f"{value + 0.0:.15g}"
+    decimals = 3 - math.floor(math.log10(step))
+    value = round(float(value), decimals) + 0.0
+    if 0 < decimals <= 10 and abs(value) < 10 ** (15 - decimals):
+        return f"{value:.{decimals}f}"
+    return f"{value:.12g}" if abs(value) < 1e9 else f"{value:.16g}"

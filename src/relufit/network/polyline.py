@@ -85,7 +85,7 @@ class Polyline:
 
     def predict(self, X: Any) -> np.ndarray:
         """Shape (rows,), from a list of x, a table of one column or one that has `x_name`."""
-        if np.ndim(X) < 2:
+        if np.ndim(X) < 2 and not hasattr(X, "columns"):
             return np.atleast_1d(self(X))
         return self(self.columns.cells(X)[:, 0])
 

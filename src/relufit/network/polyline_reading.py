@@ -32,7 +32,7 @@ class NetworkReading:
 def read_network(
     model: Any, interval: tuple[Any, Any] | None = None, output: int = 0
 ) -> NetworkReading:
-    """The polyline of one output on `interval`, by default the range that the model was made for."""
+    """The polyline of one output on `interval`, by default the model's own range."""
     network = as_network(model)
     if network.n_inputs != 1:
         raise ValueError(f"A polyline has one input, and this network has {network.n_inputs}.")

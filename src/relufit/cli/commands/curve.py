@@ -1,0 +1,135 @@
+"""`relufit curve`: the best polyline through two columns of a table."""
+
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from relufit.cli import polylines
+from relufit.cli.options import ReadOptions, TableArgument, reads_table
+from relufit.cli.terminal import printable
+
+
+class Shape(StrEnum):
+    INCREASING = "increasing"
+    DECREASING = "decreasing"
+    CONVEX = "convex"
+    CONCAVE = "concave"
+
+
+def _rule(help: str, metavar: str | None = None) -> Any:
+    return typer.Option(help=help, metavar=metavar, rich_help_panel="Constraints")
+
+
+@reads_table
+def command(
+    data: TableArgument,
+    x: polylines.XOption = None,
+    y: polylines.YOption = None,
+    pieces: Annotated[
+        int | None, typer.Option(metavar="N", help="Default: chosen from the data.")
+    ] = None,
+    weights: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Multiplies the squared errors.")
+    ] = None,
+    huber: Annotated[bool, typer.Option("--huber", help="Resist outliers.")] = False,
+    hold: polylines.HoldOption = False,
+    coverage: Annotated[float, typer.Option(help="Of the intervals and bands.")] = 0.95,
+    plot: polylines.PlotOption = None,
+    output: polylines.OutputOption = None,
+    knots: Annotated[str | None, _rule("All the knots; nothing is searched.", "X,X,...")] = None,
+    fixed_kinks: Annotated[str | None, _rule("These stay; the rest are free.", "X,X,...")] = None,
+    kink_range: Annotated[
+        list[str] | None, _rule("Once for all kinks, or once for each.", "LOW..HIGH")
+    ] = None,
+    through: Annotated[list[str] | None, _rule("A point to meet. Repeatable.", "X,Y")] = None,
+    shape: Annotated[list[Shape] | None, _rule("Repeat it for a pair.")] = None,
+    slope_range: Annotated[
+        list[str] | None,
+        _rule("Once for all pieces, or for each. For dates, per day.", "LOW..HIGH"),
+    ] = None,
+    flat: Annotated[
+        list[str] | None, _rule("A flat piece: first, last or its number.", "PIECE")
+    ] = None,
+    min_points: Annotated[int | None, _rule("The least number in a piece.", "N")] = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Fit straight pieces with free kinks to two columns, and print them with error bars.
+
+    \b
+    Examples:
+      relufit curve tank.csv --x time --y level --plot tank.png -o tank.npz
+      relufit curve tank.csv --pieces 3 --through 0,0 --shape increasing --flat last
+      relufit curve sales.csv --x day --y sales --pieces 2 --kink-range 2020-03-01..
+    """
+    polylines.check_outputs(output, plot, data)
+
+    from relufit.curves import fit_polyline
+    from relufit.curves.summary import DAY, pieces_text
+
+    inputs, values, *weighting = polylines.read_curve(data, reading, x, y, weights)
+    dates = inputs.dtype.kind == "M"
+    slopes = _ranges("--slope-range", slope_range, dates=False)
+    fit = fit_polyline(
+        inputs,
+        values,
+        pieces,
+        _places("--knots", knots, dates),
+        weighting[0] if weighting else None,
+        through and [_point(text, dates) for text in through],
+        shape and [each.value for each in shape],
+        slope_bounds=None if slopes is None else slopes / (DAY if dates else 1),
+        flat=flat and [_piece_index(text) for text in flat],
+        fixed_kinks=_places("--fixed-kinks", fixed_kinks, dates),
+        kink_bounds=_ranges("--kink-range", kink_range, dates),
+        min_points=min_points,
+        loss="huber" if huber else "squared",
+        outside="hold" if hold else "extend",
+    )
+    summary = fit.summary(coverage)
+    print(printable(f"{values.name} against {inputs.name}"))
+    print(f"\n{pieces_text(fit.polyline)}\n\n{summary}")
+    polylines.write_outputs(fit, output, plot, lambda figure: fit.plot(figure.subplots(), coverage))
+
+
+def _number(option: str, text: str, dates: bool) -> float:
+    """NaN for no text."""
+    from relufit.network.frames import as_number
+
+    try:
+        return as_number(text, dates)
+    except ValueError:
+        kind = "dates such as 2024-03-31" if dates else "numbers with a decimal point"
+        raise ValueError(f"{option} takes {kind}; got {text!r}.") from None
+
+
+def _places(option: str, text: str | None, dates: bool) -> list[float] | None:
+    return None if text is None else [_number(option, part, dates) for part in text.split(",")]
+
+
+def _point(text: str, dates: bool) -> tuple[float, float]:
+    if text.count(",") != 1:
+        raise ValueError(f"--through takes X,Y such as 0,1.5; got {text!r}.")
+    x, y = text.split(",")
+    return _number("--through", x, dates), _number("--through", y, dates=False)
+
+
+def _ranges(option: str, texts: list[str] | None, dates: bool) -> Any:
+    import numpy as np
+
+    if not texts:
+        return None
+    for text in texts:
+        if text.count("..") != 1 or "..." in text:
+            raise ValueError(f"{option} takes LOW..HIGH, LOW.. or ..HIGH; got {text!r}.")
+    pairs = np.array([[_number(option, end, dates) for end in text.split("..")] for text in texts])
+    return pairs[0] if len(pairs) == 1 else pairs
+
+
+def _piece_index(text: str) -> int:
+    if text in ("first", "last"):
+        return 0 if text == "first" else -1
+    if not (text.isdecimal() and int(text) > 0):
+        raise ValueError(f"--flat takes first, last or a piece's number from 1; got {text!r}.")
+    return int(text) - 1
