@@ -39,7 +39,7 @@ def positions(column: Column, cells: np.ndarray) -> np.ndarray:
 
 
 def format_axis(ax: Axes, side: Literal["x", "y"], column: Column | None = None) -> None:
-    """A few short ticks: dates in brief, large numbers as 250k, and no offset in the corner."""
+    """A few short ticks: dates in brief, and large numbers as 250k."""
     from matplotlib import dates, ticker
 
     axis = ax.xaxis if side == "x" else ax.yaxis
@@ -49,16 +49,17 @@ def format_axis(ax: Axes, side: Literal["x", "y"], column: Column | None = None)
         axis.set_major_formatter(dates.ConciseDateFormatter(locator))
         return
     axis.set_major_locator(ticker.MaxNLocator(5 if side == "x" else 7, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(lambda value, _: _tick(value, *axis.get_view_interval()))
-
-
-def _tick(value: float, low: float, high: float) -> str:
+    low, high = ax.get_xlim() if side == "x" else ax.get_ylim()
     span = abs(high - low)
-    if abs(value) < 1e-9 * span:
-        return "0"
-    scale, suffix = (1e6, "M") if span >= 3e6 else (1e3, "k") if span >= 2e4 else (1, "")
-    text = f"{value:.3g}" if span >= 1e11 else f"{value / scale:.10g}{suffix}"
-    return text.replace("-", "\u2212")
+    if 2e4 <= span < 3e9 and span > 1e-2 * abs(low):
+        scale, suffix = (1e6, "M") if span >= 3e6 else (1e3, "k")
+        axis.set_major_formatter(
+            lambda value, _: (
+                ticker.Formatter.fix_minus(f"{value / scale:g}{suffix}") if value else "0"
+            )
+        )
+    else:
+        axis.set_major_formatter(ticker.ScalarFormatter())
 
 
 def scatter(ax: Axes, x: np.ndarray, y: np.ndarray, color: str = MAIN) -> None:

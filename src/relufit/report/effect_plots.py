@@ -120,9 +120,7 @@ def _draw_rows(subject: Subject, effect: Effect, ax: Axes) -> None:
     column = subject.columns[effect.place]
     if len(subject.columns) == 1 and subject.actual is not None:
         known = ~np.isnan(subject.cells[:, 0] + subject.actual)
-        drawing.scatter(
-            ax, positions(column, subject.cells[known, 0]), subject.actual[known], MUTED
-        )
+        drawing.scatter(ax, positions(column, subject.cells[known, 0]), subject.actual[known], DARK)
     elif len(effect.at) > 12:
         values = subject.background[:150, effect.place]
         x = positions(column, values[(values >= effect.at[0]) & (values <= effect.at[-1])])

@@ -16,7 +16,7 @@ from relufit import __version__
 from relufit.network.atomic import replacing
 from relufit.network.polyline import Polyline
 from relufit.report import effect_plots, error_plots, tables
-from relufit.report.drawing import Axes
+from relufit.report.drawing import Axes, format_axis
 from relufit.report.effect_plots import Effect, find_effect
 from relufit.report.effects import grid, ranked_inputs, ranked_pairs
 from relufit.report.subject import Subject, subjects_of
@@ -155,6 +155,7 @@ def _panels(
         low, high = min(common[0], effect.span[0]), max(common[1], effect.span[1])
         margin = max(0.08 * (high - low), 1e-9 * abs(low)) or 1.0
         ax.set_ylim(low - margin, high + margin)
+        format_axis(ax, "y")
         ax.grid(axis="y", color="#eceff2")
         ax.set_axisbelow(True)
 
@@ -203,7 +204,7 @@ def _panel(draw: Callable[[Axes], Any], name: str, caption: str) -> str:
     figure = Figure()
     draw(ax := figure.add_subplot())
     below = 1.2 if any(tick.get_rotation() for tick in ax.get_xticklabels()[:1]) else 0.45
-    height = below + 2.1
+    height = below + 2.2
     figure.set_size_inches(3.2, height)
     ax.set_position((0.21, below / height, 0.74, 2 / height))
     return _embedded(figure, f"Effect of {name}", caption)

@@ -25,7 +25,9 @@ class Subject:
 
     @property
     def name(self) -> str:
-        return output_names(self.network)[self.output]
+        name = output_names(self.network)[self.output]
+        is_taken = not self.network.output_names and name in columns_of(self.network).names
+        return "output" if is_taken else name
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:

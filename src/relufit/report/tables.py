@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from relufit.network.polyline import Polyline
 from relufit.report.subject import Subject
 
 Rows = list[tuple[str, ...]]
+_UPWARDS = Context(prec=3, rounding=ROUND_CEILING)  # a bound must stay one
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,8 @@ def _r2(r2: float) -> str:
     """With enough decimals to tell a very good fit from a perfect one."""
     if not math.isfinite(r2):
         return "-"
-    decimals = 3 if r2 < 0.99 else min(2 - math.floor(math.log10(max(1 - r2, 1e-7))), 8) - 1
-    return f"{r2:.{max(decimals, 3)}f}"
+    decimals = 1 - math.floor(math.log10(1 - r2)) if 1e-7 < 1 - r2 < 0.01 else 3
+    return f"{r2:.{decimals}f}"
 
 
 def size_rows(model: Any, network: Network) -> Rows:
@@ -118,7 +120,9 @@ def fit_rows(network: Network) -> Rows:
     if built := facts.get("construction"):
         assuming = f" ({built['assumption']})" if built.get("assumption") else ""
         rows.append(("Built from", str(built["function"])))
-        rows.append(("Error bound", number(built["bound"]) + assuming))
+        rows.append(
+            ("Error bound", number(float(_UPWARDS.create_decimal(built["bound"]))) + assuming)
+        )
     if distance := facts.get("compression"):
         rmse, worst = (", ".join(map(number, distance[key])) for key in ("rmse", "worst"))
         rows.append(("Compressed", f"RMSE {rmse} from the full model; at worst {worst}"))

@@ -114,6 +114,7 @@ FORMS = {
     "full group names": text(inserted(0, ["when", "size", "size", "place", "place", "cost"])),
     "units": text(inserted(1, UNITS)),
     "units in brackets": text(inserted(1, ["[date]", "[m2]", "[1]", "[C]", "[-]", "[CHF]"])),
+    "units as dashes": text(inserted(1, ["-"] * 6)),
     "title and units": "Homes\n" + text(inserted(1, UNITS), ";"),
     "blank rows": text(inserted(3, [""], [""] * 6, ["  "])) + "\n,,,,,\n\n",
     "header again": text(inserted(4, NAMES)),

@@ -94,6 +94,7 @@ def test_small_and_odd_layouts(text, expected):
         (["NA", "Gd", ""], ["NA", "Gd", None]),
         (["+", "-", "+"], ["+", "-", "+"]),
         (["Steel", "STEEL ", "Steel", "Aa", "aa"], ["Steel", "Steel", "Steel", "Aa", "aa"]),
+        (["iron", "iron.", "\uff49\uff52\uff4f\uff4e"], ["iron"] * 3),
         (["May", "June"], ["May", "June"]),
         (["Total", "Shell", "BP", "Total"], ["Total", "Shell", "BP", "Total"]),
         (["Good", "Poor", "Good", "Average"], ["Good", "Poor", "Good", "Average"]),

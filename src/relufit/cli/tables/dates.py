@@ -59,6 +59,15 @@ def parse_date(cell: str) -> Readings:
     return readings
 
 
+def parse_day_number(cell: str) -> Readings:
+    """For a column that is known to hold dates: 20240131, or a spreadsheet's 45322."""
+    if re.fullmatch(r"[0-9]{8}", cell):
+        return parse_date(f"{cell[:4]}-{cell[4:6]}-{cell[6:]}")
+    if re.fullmatch(r"[1-9][0-9]{4}(\.[0-9]+)?", cell):
+        return dict.fromkeys(ORDERS, datetime(1899, 12, 30) + timedelta(days=float(cell)))
+    return {}
+
+
 def _split_time(cell: str) -> tuple[str, timedelta]:
     if (time := _TIME.search(cell)) is None:
         return cell, timedelta()

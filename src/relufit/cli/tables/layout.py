@@ -31,8 +31,8 @@ class Layout:
 
 
 def is_decoration(row: Row) -> bool:
-    """A blank row, a ruled line or a code fence."""
-    return all(_RULE.fullmatch(cell) for cell in row if cell)
+    """A blank row, a row of dashes, a ruled line or a code fence."""
+    return all(cell == "-" or _RULE.fullmatch(cell) for cell in row if cell)
 
 
 def find_layout(rows: Sequence[Row], header_row: int | None = None) -> Layout:

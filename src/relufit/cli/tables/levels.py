@@ -20,15 +20,15 @@ def read_levels(cells: Cells) -> tuple[pd.Categorical, str]:
         for cell in cells.distinct
     ]
     levels = {text for text in texts if text is not None}
-    if len(set(map(str.casefold, levels))) == len(levels):
+    if len(set(map(_word_key, levels))) == len(levels):
         return _categorical(texts, cells.codes), ""
     # Steel and STEEL are one level, but short codes such as Aa and aa may differ by case alone.
     commonest: dict[str, str] = {}
     for k in np.argsort(-cells.counts, kind="stable"):
         if (text := texts[k]) is not None and _is_plain_word(text):
-            texts[k] = commonest.setdefault(text.casefold(), text)
+            texts[k] = commonest.setdefault(_word_key(text), text)
     merged = _categorical(texts, cells.codes)
-    return merged, "merged levels that differ only in case" * (len(merged.categories) < len(levels))
+    return merged, "merged spellings of one level" * (len(merged.categories) < len(levels))
 
 
 def match_levels(cells: Cells, levels: Sequence[str]) -> pd.Categorical:
@@ -54,7 +54,11 @@ def _key(level: str) -> str | float:
     number = parse_number(level)
     if number is not None and not number.unit and not number.is_ambiguous and len(level) < 16:
         return number.likely
-    return folded(level).removeprefix("'")
+    return _word_key(level).removeprefix("'")
+
+
+def _word_key(level: str) -> str:
+    return folded(level).removesuffix(".")
 
 
 def _is_plain_word(text: str) -> bool:

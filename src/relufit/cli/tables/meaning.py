@@ -11,7 +11,14 @@ import numpy as np
 import pandas as pd
 
 from relufit.cli.tables.cells import BOOLEANS, Cells
-from relufit.cli.tables.dates import ISO_DATE, ORDERS, Readings, customary_orders, parse_date
+from relufit.cli.tables.dates import (
+    ISO_DATE,
+    ORDERS,
+    Readings,
+    customary_orders,
+    parse_date,
+    parse_day_number,
+)
 from relufit.cli.tables.levels import read_levels
 from relufit.cli.tables.numerals import CLOCK_UNITS, Number, parse_number
 from relufit.cli.tables.wording import quoted
@@ -59,10 +66,9 @@ def read_dates(cells: Cells) -> tuple[np.ndarray, str]:
     if (moments := _iso_dates(cells)) is not None:
         return moments, ""
     dates = _parse_dates(cells)
-    for k in cells.filled:
-        if len(cell := cells.distinct[k]) == 8 and cell.isdigit():
-            dates[k] = parse_date(f"{cell[:4]}-{cell[4:6]}-{cell[6:]}")
-    return _to_dates(cells, {k: date for k, date in dates.items() if date}, guessed=False)
+    numerals = {k: day for k in cells.filled if (day := parse_day_number(cells.distinct[k]))}
+    values, remark = _to_dates(cells, dates | numerals, guessed=False)
+    return values, "read numbers as dates" if numerals else remark
 
 
 def _parse_numbers(cells: Cells) -> dict[int, Number]:
@@ -121,7 +127,7 @@ def _refuse_strays(cells: Cells, values: Collection[int], kind: str, guessed: bo
     others = int(cells.counts[strays].sum()) - 1
     more = f" (and {others:,} more such cell{'s' * (others > 1)})" if others else ""
     gap_option = f"--missing {shlex.quote(cells.distinct[strays[0]][:40])}"
-    is_first = cells.codes[0] == strays[0]
+    is_first = values and not others and cells.codes[0] == strays[0]
     raise ValueError(
         f"Column {quoted(cells.name)} {'holds' if guessed else 'must hold'} {kind}, but has "
         f"{cells.at(strays[0])}{more}. Correct it, or pass {gap_option} if it is a gap"

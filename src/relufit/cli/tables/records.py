@@ -37,7 +37,7 @@ def regular_records(
     first_name = layout.names[0].encode() or b"\n"
     # A line that starts like this may be blank, a comment, a rule or the header again.
     starts = (mark, b" ", b"\t", b"#", b"--", b"==", b":-", b"\xef\xbb\xbf", first_name)
-    unusual = (*starts, b'""', b'"#', b'"' + first_name)
+    unusual = (*starts, b"-" + mark, b'""', b'"#', b'"' + first_name)
     in_quotes = re.compile(rb'"(?<![^%b]")[^"]*"(?![^%b])' % ((re.escape(mark),) * 2))
     kept, numbers = [], []
     skipped = dict.fromkeys(("blank row", "comment", "repeated header"), 0)
