@@ -1,3 +1,6 @@
+import os
+import shutil
+import subprocess
 from itertools import pairwise
 
 import numpy as np
@@ -8,6 +11,20 @@ from relufit.network.columns import Column, Columns
 from relufit.network.member import Knots, Layer, Lookup, Member
 from relufit.network.network import Network
 
+STRICT = "-std=c99 -pedantic -Wall -Wextra -Werror -Wconversion -Wshadow -Wdouble-promotion -O1"
+MAIN = """
+#include "model.h"
+#include "model.h"
+#include <stdio.h>
+int main(void) {
+    model_real x[MODEL_INPUTS], y[MODEL_OUTPUTS];
+    while (fread(x, sizeof x, 1, stdin)) {
+        model_predict(x, y);
+        fwrite(y, sizeof y, 1, stdout);
+    }
+    return 0;
+}
+"""
 MIXED = Columns(
     (
         Column("size", low=10, high=20, fill=14),
@@ -72,3 +89,20 @@ def example(request, networks):
     kinds = rng.choice(np.array(["a", "b b", "c", "new", None], object), 60)
     loads = np.where(rng.random(60) < 0.2, np.nan, rng.uniform(-1.2, 1.2, 60))
     return networks[request.param](), np.column_stack([rng.uniform(9, 21, 60), kinds, loads])
+
+
+def _run_c(done, inputs):
+    if not shutil.which("gcc") and not os.environ.get("RELUFIT_TEST_ALL"):
+        pytest.skip("needs gcc")
+    folder = done.path.parent
+    (folder / "main.c").write_text(MAIN)
+    subprocess.run(["gcc", *STRICT.split(), "main.c", "-o", "main"], cwd=folder, check=True)
+    given = np.asarray(inputs, done.precision).tobytes()
+    result = subprocess.run([folder / "main"], input=given, capture_output=True, check=True)
+    return np.frombuffer(result.stdout, done.precision).reshape(len(inputs), -1)
+
+
+@pytest.fixture(scope="session")
+def run_c():
+    """Compile an exported model.h strictly, and give its outputs for some inputs."""
+    return _run_c

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import os
-import shutil
 import subprocess
 import sys
 import zipfile
@@ -22,34 +21,9 @@ from relufit.network.columns import Column, Columns
 
 os.environ.setdefault("KERAS_BACKEND", "torch")
 pytestmark = pytest.mark.filterwarnings("ignore:Keras rounds", "ignore:__array__ implementation")
-STRICT = "-std=c99 -pedantic -Wall -Wextra -Werror -Wconversion -Wshadow -Wdouble-promotion -O1"
-MAIN = """
-#include "model.h"
-#include "model.h"
-#include <stdio.h>
-int main(void) {
-    model_real x[MODEL_INPUTS], y[MODEL_OUTPUTS];
-    while (fread(x, sizeof x, 1, stdin)) {
-        model_predict(x, y);
-        fwrite(y, sizeof y, 1, stdout);
-    }
-    return 0;
-}
-"""
 TOLERANCE = {"float32": 5e-5, "float64": 1e-12}
 CURVE = Polyline([0, 1, 2.5, 4], [1, -2, 0.5, 0.25], x_name="t", y_name="level")
 AROUND = np.linspace(-1, 5, 49)[:, None]
-
-
-def run_c(done, inputs):
-    if not shutil.which("gcc") and not os.environ.get("RELUFIT_TEST_ALL"):
-        pytest.skip("needs gcc")
-    folder = done.path.parent
-    (folder / "main.c").write_text(MAIN)
-    subprocess.run(["gcc", *STRICT.split(), "main.c", "-o", "main"], cwd=folder, check=True)
-    given = np.asarray(inputs, done.precision).tobytes()
-    result = subprocess.run([folder / "main"], input=given, capture_output=True, check=True)
-    return np.frombuffer(result.stdout, done.precision).reshape(len(inputs), -1)
 
 
 def imported(done):
@@ -59,7 +33,7 @@ def imported(done):
 
 
 @pytest.fixture
-def run(extra):
+def run(extra, run_c):
     """The outputs of an exported file for plain inputs, from the runtime that it is meant for."""
 
     def outputs(done, inputs):
@@ -228,7 +202,7 @@ def test_a_model_too_big_for_the_format_points_to_compress(path):
 
 @pytest.mark.parametrize("outside", ["extend", "hold"])
 @pytest.mark.parametrize("knots", [CURVE.x, [0, 4], np.linspace(0, 4, 12)], ids=len)
-def test_a_polyline_is_a_table_in_c(knots, outside, tmp_path):
+def test_a_polyline_is_a_table_in_c(knots, outside, tmp_path, run_c):
     line = Polyline(knots, np.sin(knots), outside)
     done = export(line, tmp_path / "model.h", precision="double")
     assert "model_lookup" in done.path.read_text() and "relu(" not in done.path.read_text()

@@ -214,3 +214,13 @@ def test_at_a_kink_the_gradient_is_the_slope_to_the_right():
     line = Polyline([0, 1, 2], [0, 3, 2])
     assert_allclose(gradient(line, [0, 1, 2]), [[3], [-1], [-1]])
     assert gradient([([[-1]], [0]), ([[1]], [0])], 0) == 0
+
+
+def test_the_search_alone_follows_several_equalities(networks, monkeypatch):
+    network = networks["plain"]([6, 8, 8, 1])
+    constraints = ["x0 + x1 + x2 + x3 = 1", "x0 + 2 x1 + x2 - x5 = 0.5", "x4 <= x3"]
+    truth = optimize(network, constraints=constraints).value
+    monkeypatch.setattr(strategy, "MAX_WEIGHTS", 0)
+    best = optimize(network, constraints=constraints, gap=1e3)
+    assert best.value == approx(truth, abs=1e-2)
+    assert best.x[:4].sum() == approx(1, abs=1e-9)

@@ -29,36 +29,39 @@ def activation_chord(bends: np.ndarray | None, low: np.ndarray, high: np.ndarray
         return Chord(slope, error, error, least, most, (error > 0).sum(axis=1))
     unit, at = Layer(None, np.zeros(len(bends)), bends), np.arange(bends.shape[1], dtype=float)
     heights = unit.activate(at[:, None].repeat(len(bends), axis=1))
-    ends = unit.activate(np.nan_to_num(low)), unit.activate(np.nan_to_num(high))
-    return _chord(at, heights, bends.T != 0, low, high, *ends)
+    at_low, at_high = (unit.activate(np.nan_to_num(end)) for end in (low, high))
+    knots = np.where(bends.T != 0, at[:, None], np.inf)
+    return _chord(knots[:, None], heights[:, None], low, high, at_low, at_high)
 
 
 def table_chord(at: np.ndarray, values: np.ndarray, low: np.ndarray, high: np.ndarray) -> Chord:
+    """For polylines with `values` (knots, channels) that hold outside, on one interval per box."""
     places = np.interp([low, high], at, np.arange(len(at)))
     left = places.astype(int)
     right = np.minimum(left + 1, len(at) - 1)
-    ends = values[left] + (places - left)[..., None] * (values[right] - values[left])
-    return _chord(at, values, np.ones((len(at), 1), bool), low[:, None], high[:, None], *ends)
+    at_low, at_high = values[left] + (places - left)[..., None] * (values[right] - values[left])
+    near = left[0] + np.arange((left[1] - left[0]).max() + 1)[:, None]
+    knots = np.append(at, np.inf).take(near, mode="clip")[..., None]
+    levels = values.take(near, axis=0, mode="clip")
+    return _chord(knots, levels, low[:, None], high[:, None], at_low, at_high)
 
 
 def _chord(
-    at: np.ndarray,
-    heights: np.ndarray,
-    bent: np.ndarray,
+    knots: np.ndarray,
+    levels: np.ndarray,
     low: np.ndarray,
     high: np.ndarray,
     at_low: np.ndarray,
     at_high: np.ndarray,
 ) -> Chord:
-    """For polylines with `heights` (knots, values), on intervals (boxes, values or 1)."""
+    """A polyline strays furthest at its knots. These broadcast to (knots, boxes, values)."""
     slope = (at_high - at_low) / np.where(high > low, high - low, 1)
-    near = (at > low.min(initial=np.inf)) & (at < high.max(initial=-np.inf))
-    knots, levels = at[near, None, None], heights[near, None]
-    inside = (knots > low) & (knots < high) & bent[near, None]
+    inside = (knots > low) & (knots < high)
     rises = (levels - at_low) * inside
-    off = (rises - slope * (knots - low)) * inside
+    off = rises - slope * np.where(inside, knots - low, 0)
     below, above = off.min(axis=0, initial=0), off.max(axis=0, initial=0)
-    rounding = 8 * EPSILON * (abs(heights).max(axis=0) + abs(slope) * (abs(low) + abs(high)))
+    size = abs(at_low) + abs(at_high) + above - below + abs(slope) * (abs(low) + abs(high))
+    rounding = 16 * EPSILON * size
     return Chord(
         slope,
         at_low - slope * low + (above + below) / 2,

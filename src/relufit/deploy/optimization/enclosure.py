@@ -20,7 +20,9 @@ from relufit.network.network import Network
 
 BATCH_VALUES = 2**17  # in the slopes of one layer, to stay near the cache
 STORED_VALUES = 2**23  # in the slopes of all layers
-BATCH_WORK = 1e9
+BATCH_WORK = 1e9  # multiplications between two looks at the clock
+UNIT_WORK = 200  # what a unit's own steps cost, in multiplications
+TRACED_UNITS, TRACED_LAYERS = 4, 4  # so narrow a layer, such as a clip, looks this far back
 ASCENT_STEPS = (0.3, 0.2)
 
 
@@ -56,7 +58,10 @@ class _Band:
 class _Relaxed:
     """One hidden layer over a batch of boxes, and the lines now chosen for its units."""
 
-    def __init__(self, layer: Layer, chord: Chord, reach: np.ndarray, rounding: np.ndarray) -> None:
+    def __init__(
+        self, layer: Layer, chord: Chord, reach: np.ndarray, rounding: np.ndarray, error: np.ndarray
+    ) -> None:
+        self.error = error  # of the units' inputs, about their affine form
         self.layer, self.chord, self.reach, self.rounding = layer, chord, reach, rounding
         self.tunable = (chord.error > 0) & (layer.bends is None)
         self.under = self.slope = self.offset = self.pull = chord.slope
@@ -106,11 +111,12 @@ class Encloser:
         ]
         widths = [w for at, layers in members for w in (len(at), *(len(e.bias) for e in layers))]
         rows = len(self.tables) + 2 * len(scales)
+        self.work = rows * (network.n_stored_weights + UNIT_WORK * sum(widths))  # for one box
         fits = min(
             BATCH_VALUES / rows / max(widths),
             STORED_VALUES / rows / sum(widths),
             STORED_VALUES / max(values.size + 1 for _, values in self.tables),
-            BATCH_WORK / rows / network.n_stored_weights,
+            BATCH_WORK / self.work,
         )
         self.batch = max(int(fits), 1)
 
@@ -122,11 +128,11 @@ class Encloser:
             )
             passes = [self._forwards(*member, front, low, high) for member in self.members]
             hidden = [layer for each in passes for layer in each.hidden]
-            floors, slopes, blame = self._backwards(passes, blaming=True)
+            floors, slopes, blame = self._backwards(passes, bent=front.kinks > 0)
             now = slopes
             for step in ASCENT_STEPS if tune and any(h.tunable.any() for h in hidden) else ():
                 _ascend(passes, now, step)
-                new_floors, now, _ = self._backwards(passes, blaming=False)
+                new_floors, now, _ = self._backwards(passes)
                 better = new_floors - abs(now).sum(axis=2) > floors - abs(slopes).sum(axis=2)
                 floors = np.where(better, new_floors, floors)
                 slopes = np.where(better[..., None], now, slopes)
@@ -160,16 +166,23 @@ class Encloser:
         first = h = _Band(centre, slopes, *others)
         hidden = []
         for layer, sizes, terms in layers[:-1]:
-            z, reach, rounding = _affine(h, layer, sizes, terms)
+            if hidden and len(layer.bias) <= TRACED_UNITS and isinstance(sizes, np.ndarray):
+                error = _trace_error(layer, hidden[-TRACED_LAYERS:])
+            else:
+                error = h.error @ sizes
+            z, reach, rounding = _affine(h, error, layer, sizes, terms)
             chord = activation_chord(layer.bends, z.low, z.high)
-            hidden.append(_Relaxed(layer, chord, reach, rounding))
+            hidden.append(_Relaxed(layer, chord, reach, rounding, z.error))
             centre = z.centre * chord.slope + chord.offset
             error = z.error * abs(chord.slope) + chord.error
             h = _Band(centre, z.slopes * chord.slope, error, chord.low, chord.high)
-        outputs, _, rounding = _affine(h, *layers[-1])
+        outputs, _, rounding = _affine(h, h.error @ layers[-1][1], *layers[-1])
         return _Pass(sources, first, channel_slopes, hidden, layers[-1][0], rounding, outputs)
 
-    def _backwards(self, passes: list[_Pass], blaming: bool) -> tuple[np.ndarray, ...]:
+    def _backwards(
+        self, passes: list[_Pass], bent: np.ndarray | None = None
+    ) -> tuple[np.ndarray, ...]:
+        """Floors and slopes; blame too, if told which columns' polylines are `bent` in each box."""
         boxes, columns = len(passes[0].rounding), len(self.tables)
         floors = np.zeros((self.mix.shape[1], boxes))
         slopes, blame = np.zeros((*floors.shape, columns)), np.zeros((boxes, columns))
@@ -177,7 +190,7 @@ class Encloser:
             floors += (each.last.bias @ self.mix - each.rounding @ abs(self.mix)).T
             pull = (each.last.weights @ self.mix).T[:, None].repeat(boxes, axis=1)
             for layer in reversed(each.hidden):
-                if blaming:
+                if bent is not None:
                     costs = np.tensordot(self.importance, abs(pull), 1) * layer.chord.error
                     blame += np.vecdot(layer.reach, costs / (layer.reach.sum(axis=0) + 1e-300)).T
                 pull, constant = layer.pull_back(pull)
@@ -186,8 +199,8 @@ class Encloser:
             costs = abs(pull) * each.channels.error
             floors += np.vecdot(pull, each.channels.centre) - costs.sum(axis=2)
             slopes += _times(pull * each.channel_slopes, by_column)
-            if blaming:
-                blame += np.tensordot(self.importance, costs, 1) @ by_column
+            if bent is not None:
+                blame += np.tensordot(self.importance, costs, 1) @ by_column * bent
         return floors, slopes, blame
 
 
@@ -198,6 +211,18 @@ def _ascend(passes: list[_Pass], slopes: np.ndarray, step: float) -> None:
         h = each.channels.centre + t[:, :, each.sources] * each.channel_slopes
         for layer in each.hidden:
             h = layer.ascend(h, step)
+
+
+def _trace_error(layer: Layer, before: list[_Relaxed]) -> np.ndarray:
+    """A layer's error, letting the paths from each earlier unit cancel. It costs far more."""
+    pull, total = layer.weights.T[:, None], np.zeros(())
+    for earlier in reversed(before):
+        total = total + np.vecdot(abs(pull), earlier.chord.error)
+        pull = pull * earlier.chord.slope
+        if earlier is not before[0]:
+            total += np.vecdot(abs(pull), earlier.rounding)
+            pull = _times(pull, earlier.layer.weights.T)
+    return (total + np.vecdot(abs(pull), before[0].error)).T
 
 
 def _sizes(weights: Matrix) -> tuple[Matrix, np.ndarray]:
@@ -211,13 +236,13 @@ def _times(stack: np.ndarray, matrix: Matrix) -> np.ndarray:
 
 
 def _affine(
-    h: _Band, layer: Layer, sizes: Matrix, terms: np.ndarray
+    h: _Band, error: np.ndarray, layer: Layer, sizes: Matrix, terms: np.ndarray
 ) -> tuple[_Band, np.ndarray, np.ndarray]:
     """The band after a layer's affine map, the size of its slopes, and what rounding can add."""
     largest = (np.maximum(-h.low, h.high) + h.error) @ sizes + abs(layer.bias)
     rounding = 2 * (terms + 4) * EPSILON * largest
     centre, slopes = layer.affine(h.centre), _times(h.slopes, layer.weights)
-    error, reach = h.error @ sizes + rounding, abs(slopes)
+    error, reach = error + rounding, abs(slopes)
     radius = reach.sum(axis=0) + error
     middle, half = layer.affine((h.low + h.high) / 2), (h.high - h.low) / 2 @ sizes + rounding
     low, high = np.fmax(centre - radius, middle - half), np.fmin(centre + radius, middle + half)

@@ -15,6 +15,7 @@ from relufit.deploy.optimization.problem import Problem
 from relufit.deploy.optimization.strategy import Minimisation
 
 REPORT_EVERY = 0.25  # seconds
+RESERVE = 0.5  # seconds of the time limit, for the step that is under way to end
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +90,9 @@ def optimize(
             reported = now
             progress(now - start, sign * problem.value, sign * min(bound, problem.value))
 
-    bound = Minimisation(problem, start + (time_limit or math.inf), report).run()
+    seconds = time_limit or math.inf
+    deadline = start + max(seconds - RESERVE, 0.9 * seconds)
+    bound = Minimisation(problem, deadline, report).run()
     if problem.point is None:
         raise ValueError(
             "No point in the box meets the constraints and limits. Loosen them, or widen the box."

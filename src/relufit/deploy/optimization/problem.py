@@ -8,6 +8,7 @@ from relufit.network.network import Network
 
 ROUNDING = 1e-12  # a rule counts as met within this share of its terms' size
 BATCH_WORK = 2e8  # multiplications between two looks at the clock
+REPAIR_PASSES, REPAIR_RULES = 8, 12
 
 
 class Problem:
@@ -56,21 +57,30 @@ class Problem:
         return values, breaches
 
     def repair(self, points: np.ndarray) -> np.ndarray:
-        """Points of the domain, moved onto the rules that involve inputs alone."""
-        domain, rules = self.domain, self.rules
+        """Points of the domain, moved onto the rules that involve inputs alone, where that works.
+
+        Each pass projects a point onto all the rules that it has broken so far, moving only the
+        continuous coordinates that have not yet run into the box.
+        """
+        domain, which = self.domain, ~self.rules.involve_outputs
+        normals, scales = self.rules.on_points[:, which], self.rule_scales[which]
         points = domain.snap(points)
-        metric = np.where(domain.whole, 0, domain.high - domain.low) ** 2
-        for _ in range(12):
-            moved = False
-            for k in np.flatnonzero(~rules.involve_outputs):
-                normal = rules.on_points[:, k]
-                rows = np.flatnonzero(points @ normal > self.limits[k])
-                off = points[rows]
-                steps = metric * normal * np.where(normal > 0, off > domain.low, off < domain.high)
-                gains = steps @ normal
-                lengths = (off @ normal - rules.limits[k]) / np.where(gains > 0, gains, np.inf)
-                points[rows] = np.clip(off - lengths[:, None] * steps, domain.low, domain.high)
-                moved |= bool(lengths.any())
-            if not moved:
+        reach = np.tile(np.where(domain.whole, 0, domain.high - domain.low), (len(points), 1))
+        held = np.zeros((len(points), len(scales)), bool)
+        for _ in range(REPAIR_PASSES):
+            broken = points @ normals > self.limits[which]
+            if not len(rows := np.flatnonzero(broken.any(axis=1) & reach.any(axis=1))):
                 break
+            held |= broken
+            picked = np.argsort(~held[rows], axis=1)[:, :REPAIR_RULES]
+            weights = np.take_along_axis(held[rows] / scales, picked, axis=1)[..., None]
+            excess = points[rows] @ normals - self.rules.limits[which]
+            excess = np.take_along_axis(excess, picked, axis=1)[..., None] * weights
+            slopes = normals.T[picked] * weights * reach[rows, None]
+            gram = slopes @ slopes.mT + 1e-10 * np.eye(picked.shape[1])
+            moved = (
+                points[rows] - (slopes * np.linalg.solve(gram, excess)).sum(axis=1) * reach[rows]
+            )
+            points[rows] = np.clip(moved, domain.low, domain.high)
+            reach[rows] *= points[rows] == moved
         return points

@@ -34,8 +34,7 @@ def output_range(model: Any, box: Any = None) -> tuple[Any, Any]:
 def _lower_bound(network: Network, domain: Domain, objective: np.ndarray) -> float:
     rules = read_rules(domain, output_names(network), (), None)
     frontier = Frontier(Problem(network, domain, objective, rules, gap=1e-6))
-    per_box = network.n_stored_weights * (len(domain.low) + 5)
-    boxes = min(WORK / (2 * network.n_outputs * per_box), MAX_BOXES)
+    boxes = min(WORK / (2 * network.n_outputs * frontier.enclose.work), MAX_BOXES)
     while frontier.can_split and frontier.visited < boxes:
         frontier.split(math.inf)
     return frontier.bound

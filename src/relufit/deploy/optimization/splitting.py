@@ -22,7 +22,8 @@ class Frontier:
         self.problem = problem
         mix = np.column_stack([problem.objective, problem.rules.on_outputs])
         self.enclosed = mix.any(axis=0)
-        scales = np.append(problem.scale, problem.rule_scales)[self.enclosed]
+        self.scales = np.append(problem.scale, problem.rule_scales)
+        scales = self.scales[self.enclosed]
         self.enclose = Encloser(problem.network, problem.domain, mix[:, self.enclosed], scales)
         self.visited = 0
         low, high = problem.domain.low[None], problem.domain.high[None]
@@ -93,10 +94,9 @@ class Frontier:
         problem.offer(low[single])
         alive &= ~single
 
-        spans = problem.domain.high - problem.domain.low
-        widths = (high - low) / np.where(spans > 0, spans, 1)
-        blame = enclosure.blame * (high - low) / np.where(radius > 0, radius, 1)
-        cuts = np.argmax(blame + widths * (1e-3 * blame.max(axis=1, keepdims=True) + 1e-9), axis=1)
+        # Where the network is straight, what is left to settle is between the objective and rules.
+        blame = enclosure.blame + 1e-3 * abs(slopes) @ (1 / self.scales) + 1e-200
+        cuts = np.argmax(blame * ((high - low) / np.where(radius > 0, radius, 1)), axis=1)
         return low[alive], high[alive], bounds[alive], cuts[alive]
 
 

@@ -72,7 +72,7 @@ class Minimisation:
     def _polish(self, frontier: Frontier) -> None:
         """Move a nearly best point onto the exact corner beside it."""
         point, domain = self.problem.point, self.problem.domain
-        if point is not None:
+        if point is not None and self._seconds_left() > 0:
             reach = 1e-3 * (domain.high - domain.low)
             low, high = domain.snap(point - reach), domain.snap(point + reach)
             if (kinks := frontier.kinks(low, high)) <= 3 * FEW_KINKS:
