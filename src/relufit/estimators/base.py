@@ -20,13 +20,15 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
     _flat: bool
 
     def predict(self, X: Any) -> np.ndarray:
-        check_is_fitted(self, "network_")
-        return self._like_y(self.network_.predict(self._table(X, reset=False)))
+        return self._like_y(self._network().predict(self._table(X, reset=False)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which `relufit.load` opens without scikit-learn."""
+        self._network().save(path)
+
+    def _network(self) -> Network:
         check_is_fitted(self, "network_")
-        self.network_.save(path)
+        return self.network_
 
     def _like_y(self, values: np.ndarray) -> np.ndarray:
         return values[:, None] if values.ndim == 1 and not self._flat else values

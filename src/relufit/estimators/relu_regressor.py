@@ -84,6 +84,15 @@ class ReluRegressor(NetworkRegressor):
         self.feature_importances_ = np.array(list(found["importance"].values()))
         return self
 
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
+        """(low, high), which hold this share of new rows like the fitted ones."""
+        low, high = self._network().predict_interval(self._table(X, reset=False), coverage)
+        return self._like_y(low), self._like_y(high)
+
+    def outside_range(self, X: Any) -> np.ndarray:
+        """Per row, whether it has a value beyond the training data's, or an unseen level."""
+        return self._network().outside_range(self._table(X, reset=False))
+
     def _tell(self, share: float) -> None:
         if self.verbose:
             print(f"relufit: {share:.0%} done", file=sys.stderr)

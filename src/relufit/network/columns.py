@@ -112,6 +112,12 @@ class Columns:
                 inputs[:, start + column.n_inputs - 1] = gaps
         return inputs
 
+    def outside(self, cells: np.ndarray) -> np.ndarray:
+        """Per row, whether some cell lies beyond its column's range or is an unseen level."""
+        ranges = [(0, np.inf) if c.kind == "text" else (c.low, c.high) for c in self.each]
+        low, high = np.array(ranges).T
+        return ((cells < low) | (cells > high)).any(axis=1)
+
     def _in_order(self, X: Any) -> list[frames.RawColumn]:
         raw, names = frames.raw_columns(X), frames.frame_names(X)
         if not self.named or names is None:

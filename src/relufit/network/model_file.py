@@ -9,10 +9,13 @@ import numpy as np
 
 from relufit.network.archive import DAMAGE, damaged, read_archive, write_archive
 from relufit.network.columns import Column, Columns
+from relufit.network.intervals import Calibration
 from relufit.network.member import Knots, Layer, Lookup, Member
 from relufit.network.network import Network
 
 Arrays = Mapping[str, np.ndarray]
+INTERVALS = "intervals."
+INTERVAL_TABLES = ("levels", "level_logs", "scores", "shares", "centre")
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -41,24 +44,31 @@ def _pack_network(network: Network) -> tuple[dict[str, Any], dict[str, np.ndarra
     }
     arrays = {}
     if network.knots is not None:
-        arrays["knots"] = np.concatenate(network.knots.each)
-        arrays["knot_counts"] = np.array([len(at) for at in network.knots.each])
+        arrays |= _pack_knots("", network.knots)
+    if (calibration := network.calibration) is not None:
+        arrays |= _pack_knots(INTERVALS, calibration.knots)
+        arrays |= _pack_lookup(INTERVALS, calibration.lookup)
+        arrays |= {INTERVALS + name: getattr(calibration, name) for name in INTERVAL_TABLES}
     for m, member in enumerate(network.members):
         if member.lookup is not None:
-            arrays[f"{m}.columns"] = member.lookup.columns
-            arrays[f"{m}.values"] = member.lookup.values
+            arrays |= _pack_lookup(f"{m}.", member.lookup)
         for k, layer in enumerate(member.layers):
             arrays |= {f"{m}.{k}.{name}": array for name, array in _pack_layer(layer).items()}
     return header, arrays
 
 
 def _unpack_network(header: Mapping[str, Any], arrays: Arrays) -> Network:
-    columns = knots = None
+    columns = knots = calibration = None
     if header["columns"] is not None:
         each = (Column(**c | {"levels": tuple(c["levels"])}) for c in header["columns"]["each"])
         columns = Columns(tuple(each), bool(header["columns"]["named"]))
     if "knots" in arrays:
-        knots = Knots(tuple(np.split(arrays["knots"], np.cumsum(arrays["knot_counts"])[:-1])))
+        knots = _unpack_knots("", arrays)
+    if INTERVALS + "knots" in arrays:
+        tables = (_floats(arrays[INTERVALS + name]) for name in INTERVAL_TABLES)
+        calibration = Calibration(
+            _unpack_knots(INTERVALS, arrays), _unpack_lookup(INTERVALS, arrays), *tables
+        )
     members = tuple(
         Member(
             tuple(_unpack_layer(f"{m}.{k}.", arrays) for k in range(count)),
@@ -67,7 +77,7 @@ def _unpack_network(header: Mapping[str, Any], arrays: Arrays) -> Network:
         for m, count in enumerate(header["layers"])
     )
     names = tuple(map(str, header["output_names"]))
-    return Network(members, columns, knots, names, dict(header["facts"]))
+    return Network(members, columns, knots, names, dict(header["facts"]), calibration)
 
 
 def _pack_layer(layer: Layer) -> dict[str, np.ndarray]:
@@ -92,6 +102,20 @@ def _unpack_layer(prefix: str, arrays: Arrays) -> Layer:
     weights = csr_array((_floats(data), indices, indptr), shape=(len(indptr) - 1, len(bias)))
     weights.check_format(full_check=True)
     return Layer(weights, bias, bends)
+
+
+def _pack_knots(prefix: str, knots: Knots) -> dict[str, np.ndarray]:
+    counts = np.array([len(at) for at in knots.each])
+    return {prefix + "knots": np.concatenate(knots.each), prefix + "knot_counts": counts}
+
+
+def _unpack_knots(prefix: str, arrays: Arrays) -> Knots:
+    ends = np.cumsum(arrays[prefix + "knot_counts"])[:-1]
+    return Knots(tuple(np.split(_floats(arrays[prefix + "knots"]), ends)))
+
+
+def _pack_lookup(prefix: str, lookup: Lookup) -> dict[str, np.ndarray]:
+    return {prefix + "columns": lookup.columns, prefix + "values": lookup.values}
 
 
 def _unpack_lookup(prefix: str, arrays: Arrays) -> Lookup:

@@ -11,6 +11,7 @@ import numpy as np
 
 from relufit.network import frames
 from relufit.network.columns import Columns
+from relufit.network.intervals import Calibration
 from relufit.network.member import Knots, Layer, Matrix, Member, check_layers, stored_numbers
 from relufit.network.sizes import hidden_widths
 
@@ -23,7 +24,8 @@ class Network:
     """The sum of its members. `layers()` gives the same function as plain matrices.
 
     `columns` says how a table's text and gaps become inputs. With `knots`, every member starts
-    with polylines on the columns. `facts` is what the fit found out, as JSON-ready values.
+    with polylines on the columns. `facts` is what the fit found out, as JSON-ready values,
+    and `calibration` gives the intervals.
     """
 
     members: tuple[Member, ...]
@@ -31,6 +33,7 @@ class Network:
     knots: Knots | None = None
     output_names: tuple[str, ...] = ()
     facts: Mapping[str, Any] = field(default_factory=dict)
+    calibration: Calibration | None = None
 
     def __post_init__(self) -> None:
         if not self.members:
@@ -48,6 +51,9 @@ class Network:
                 )
         if len(self.output_names) not in (0, self.n_outputs):
             raise ValueError(f"{self.n_outputs} outputs need as many names.")
+        if self.calibration is not None:
+            _check_knots(self.calibration.knots, self.columns)
+            self.calibration.check(len(self.members), self.n_outputs)
 
     @classmethod
     def from_layers(
@@ -131,8 +137,25 @@ class Network:
 
     def predict(self, X: Any) -> np.ndarray:
         """Shape (rows,) for one output, else (rows, outputs)."""
-        outputs = self.evaluate(self.cells(X))
-        return outputs[:, 0] if self.n_outputs == 1 else outputs
+        return _flat_if_single(self.evaluate(self.cells(X)))
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
+        """(low, high), shaped as `predict`, that hold this share of new rows like the fitted ones."""
+        if not 0 < coverage < 1:
+            raise ValueError(f"The coverage must lie between 0 and 1, as in 0.9; got {coverage}.")
+        if self.calibration is None:
+            raise ValueError("This model has no intervals: only a fit to a table calibrates them.")
+        cells = self.cells(X)
+        low, high = np.empty((2, len(cells), self.n_outputs))
+        for rows in self.blocks(len(cells)):
+            parts = self.member_outputs(cells[rows])
+            low[rows], high[rows] = self.calibration.interval(cells[rows], parts, coverage)
+        return _flat_if_single(low), _flat_if_single(high)
+
+    def outside_range(self, X: Any) -> np.ndarray:
+        """Per row, whether it has a value beyond the training data's, or an unseen level."""
+        cells = self.cells(X)
+        return np.zeros(len(cells), bool) if self.columns is None else self.columns.outside(cells)
 
     def evaluate(self, cells: np.ndarray) -> np.ndarray:
         """(rows, outputs) from cells that are known to be valid."""
@@ -205,6 +228,10 @@ def as_network(model: Any) -> Network:
         state = " that is not fitted by relufit" if hasattr(model, "fit") else ""
         raise TypeError(f"Expected a relufit model; got a {type(model).__name__}{state}.")
     return model
+
+
+def _flat_if_single(outputs: np.ndarray) -> np.ndarray:
+    return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
 
 def _float_matrix(W: Any) -> Matrix:

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from relufit.network.member import Knots, Layer, Lookup, Member
+from relufit.network.member import Layer, Member
 from relufit.network.network import Network
 from relufit.training.bagging import Bag
+from relufit.training.bases import without_unread
 from relufit.training.compiling import compile_members
 from relufit.training.targets import Scaling
 from relufit.training.trained import Sample
@@ -32,11 +33,12 @@ def assemble(
         _in_raw_units(member, low - REACH * span, (1 + 2 * REACH) * span, weight * scaling.scale)
         for member, weight in zip(members, weights, strict=True)
     ]
-    *hidden, last = members[0].layers
-    members[0] = replace(
-        members[0], layers=(*hidden, replace(last, bias=last.bias + scaling.centre))
-    )
-    members, knots = _without_unread(members, knots)
+    # The centre comes last, so that a large offset rounds the sum only once.
+    *hidden, last = members[-1].layers
+    last = replace(last, bias=last.bias + scaling.centre)
+    members[-1] = replace(members[-1], layers=(*hidden, last))
+    lookups, knots = without_unread([m.lookup for m in members if m.lookup is not None], knots)
+    members = [replace(m, lookup=lookup) for m, lookup in zip(members, lookups, strict=True)]
     return Network(tuple(members), sample.encoding.columns, knots)
 
 
@@ -51,15 +53,3 @@ def _in_raw_units(member: Member, floor: np.ndarray, room: np.ndarray, scale: np
         last.weights / room, (last.bias - floor) / room, np.tile([1.0, -1], (len(room), 1))
     )
     return replace(member, layers=(*hidden, clip, Layer(np.diag(room * scale), floor * scale)))
-
-
-def _without_unread(members: Sequence[Member], knots: Knots) -> tuple[list[Member], Knots]:
-    """Drop the knots of the columns that no member reads."""
-    lookups = [member.lookup for member in members if member.lookup is not None]
-    read = np.isin(np.arange(len(knots.each)), np.concatenate([look.columns for look in lookups]))
-    slots = np.repeat(read, np.diff(knots.starts))
-    slots[knots.starts[1:] - 1] = True
-    return [
-        replace(member, lookup=Lookup(lookup.columns, lookup.values[slots]))
-        for member, lookup in zip(members, lookups, strict=True)
-    ], Knots(tuple(at if kept else at[:0] for at, kept in zip(knots.each, read, strict=True)))

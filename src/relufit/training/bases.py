@@ -1,10 +1,10 @@
 """The shapes that a numeric column's learned polylines are sums of, as values at its slots."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from relufit.network.member import Lookup
+from relufit.network.member import Knots, Lookup
 from relufit.training.encoding import OUTER, Axis, Encoding
 
 TREND_LIMIT = 5.0  # standard deviations; beyond it only the ramps tell values apart
@@ -63,3 +63,12 @@ def lookup_from(encoding: Encoding, parts: Mapping[int, np.ndarray]) -> Lookup:
             part = np.where(weights[:, None] > 0, part, weights @ part / weights.sum())
         values[starts[j] : starts[j + 1]] = part
     return Lookup(np.array(list(parts)), values)
+
+
+def without_unread(lookups: Sequence[Lookup], knots: Knots) -> tuple[list[Lookup], Knots]:
+    """Drop the knots of the columns that no lookup reads."""
+    read = np.isin(np.arange(len(knots.each)), np.concatenate([look.columns for look in lookups]))
+    slots = np.repeat(read, np.diff(knots.starts))
+    slots[knots.starts[1:] - 1] = True
+    fewer = Knots(tuple(at if kept else at[:0] for at, kept in zip(knots.each, read, strict=True)))
+    return [Lookup(lookup.columns, lookup.values[slots]) for lookup in lookups], fewer

@@ -16,16 +16,17 @@ RARE_LEVEL = 20  # a level with this many rows learns at half pace
 
 @dataclass(frozen=True)
 class EmbeddingShape:
-    """`pieces` per polyline and `channels` per column, and how fast numbers and levels learn.
+    """`pieces` per polyline and `channels` per column, and how fast the polylines learn.
 
     `sparsity` pulls ramps and levels to zero, so that only those with a steady gradient grow.
+    `roughness` is the size of the random polylines at the start.
     """
 
     pieces: int
     channels: int
     pace: float
-    level_pace: float = 1.0
     sparsity: float = 0.0
+    roughness: float = 0.5
 
 
 class Embedding:
@@ -52,7 +53,7 @@ class Embedding:
         counts = [axis.masses * n_rows for axis in axes if axis.places is None]
         rows = np.concatenate([*counts, [0]])  # a spare last slot, only read with a share of 0
         # A rare level learns slowly, since Adam would otherwise fit its few rows exactly.
-        self._paces = (shape.level_pace * rows / (rows + RARE_LEVEL)).astype(np.float32)[:, None]
+        self._paces = (rows / (rows + RARE_LEVEL)).astype(np.float32)[:, None]
         numbers, slots, _ = self._basis.shape
         self.number_slots, self.n_slots = numbers * slots, numbers * slots + len(rows)
         self.starts = np.zeros(len(axes), np.int32)
@@ -66,7 +67,7 @@ class Embedding:
         numbers, _, count = self._basis.shape
         shape = self.shape
         polylines = rng.standard_normal((numbers, count, shape.channels))
-        polylines *= 0.5 / np.sqrt(shape.pieces)
+        polylines *= shape.roughness / np.sqrt(shape.pieces)
         polylines[:, TREND] = polylines[:, :, 0] = 0
         polylines[:, TREND, 0] = 1 / shape.pace
         return [polylines, 0.1 * rng.standard_normal((len(self._paces), shape.channels))]

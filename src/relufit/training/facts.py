@@ -42,7 +42,7 @@ def recipes(
     """Every recipe that finished the race, the heaviest first. Losers have weight 0."""
     by_name, names, found = {bag.name: bag for bag in bags}, sample.encoding.columns.names, []
     for entry, own in zip(entries, errors, strict=True):
-        bag = by_name.get(entry.recipe.name, Bag("", [], []))
+        bag = by_name.get(entry.recipe.name, Bag("", [], [], entry.members[0]))
         read = sorted({j for member in entry.members for j in member.columns})
         found.append(
             {
@@ -56,8 +56,7 @@ def recipes(
     return sorted(found, key=lambda recipe: -recipe["weight"])
 
 
-def importance_shares(sample: Sample, bags: Sequence[Bag]) -> dict[str, float]:
+def importance_shares(sample: Sample, bags: Sequence[Bag]) -> np.ndarray:
     """Each column's share of the change that shuffling columns makes, from one member per bag."""
     effects = np.sum([importance(sample, b.members[0]) * np.mean(sum(b.weights)) for b in bags], 0)
-    shares = effects / (effects.sum() or 1.0)
-    return dict(zip(sample.encoding.columns.names, shares.tolist(), strict=True))
+    return effects / (effects.sum() or 1.0)

@@ -14,6 +14,7 @@ from relufit.training.assembly import assemble
 from relufit.training.backends import backend_for
 from relufit.training.bagging import fill_bags
 from relufit.training.blending import blend
+from relufit.training.calibrating import calibrate, calibrate_constant
 from relufit.training.describe import read_columns
 from relufit.training.encoding import encode_inputs, merge_rows
 from relufit.training.jobs import Progress, Runner, thread_pools
@@ -107,12 +108,14 @@ def _trained(
     blended = np.einsum("ro,rno->no", shares, errors)
     bags = fill_bags(sample, plan, entries, shares, runner)
     network = assemble(sample, bags, scaling, blended)
+    effects = facts.importance_shares(sample, bags)
+    calibration = calibrate(sample, rows.take(judged), blended, effects, bags, scaling)
     found = {
         "held_out": facts.held_out(rows.take(judged), scaling, blended, linear=errors[0]),
         "recipes": facts.recipes(sample, judged, scaling, entries, errors, bags),
-        "importance": facts.importance_shares(sample, bags),
+        "importance": dict(zip(sample.encoding.columns.names, effects.tolist(), strict=True)),
     }
-    return replace(network, facts=found)
+    return replace(network, facts=found, calibration=calibration)
 
 
 def _constant(sample: Sample, scaling: Scaling) -> Network:
@@ -126,7 +129,8 @@ def _constant(sample: Sample, scaling: Scaling) -> Network:
         "recipes": [],
         "importance": dict.fromkeys(columns.names, 0.0),
     }
-    return replace(Network.from_layers([layer], columns), facts=found)
+    calibration = calibrate_constant(sample, errors, scaling)
+    return replace(Network.from_layers([layer], columns), facts=found, calibration=calibration)
 
 
 def _group_numbers(groups: Any, n_rows: int, kept: np.ndarray | slice) -> np.ndarray:

@@ -10,12 +10,12 @@ from relufit.training import monotone, perceptron
 from relufit.training.backends import Array, backend_for
 from relufit.training.embedding import Embedding, EmbeddingShape
 from relufit.training.minibatch import Parameters, Settings, Trainer, stop_at
-from relufit.training.trained import NO_FOLD, Sample, Trained
+from relufit.training.trained import NO_FOLD, Sample, Trained, latest_good
 
 # Noisy tables are at their best within the first few hundredths of a run.
 CHECKS = (0.02, 0.04, 0.07, 0.11, 0.16, 0.23, 0.32, 0.43, 0.56, 0.7, 0.85, 1.0)
-PATIENCE = 3  # checks
-WORSE = 1.02  # than the best loss: enough to call a run overfitted
+PATIENCE = 2  # checks
+DOUBT, CLEARLY = float(__import__("os").environ.get("DB", 1)), 2.0  # standard errors
 
 
 @dataclass(frozen=True)
@@ -73,14 +73,14 @@ def _best_checkpoint(
     padded = np.stack([np.resize(rows, max(map(len, held))) for rows in held])
     stops = sorted({stop_at(share, trainer.settings.steps) for share in CHECKS})
     history: list[np.ndarray] = []
-    runs = trainer.run([sample.train_rows(fold) for fold in folds], stops)
-    for check, weights in enumerate(runs):
+    checkpoints = []
+    for weights in trainer.run([sample.train_rows(fold) for fold in folds], stops):
         each = zip(trainer.predict(weights, padded), held, strict=True)
         history.append(np.concatenate([outputs[: len(rows)] for outputs, rows in each]))
-        losses = sample.row_losses(np.array(history), np.concatenate(held)).mean(axis=1)
-        if losses.argmin() == check:
-            best, at = weights, check
-        elif check - at >= PATIENCE and losses[-1] > WORSE * losses[at]:
+        checkpoints.append(weights)
+        losses = sample.row_losses(np.array(history), np.concatenate(held))
+        if latest_good(losses, CLEARLY) < len(history) - PATIENCE:
             break
+    at = latest_good(losses, DOUBT)
     ends = np.cumsum([len(rows) for rows in held])[:-1]
-    return best, stops[at] / stops[-1], np.split(history[at], ends)
+    return checkpoints[at], stops[at] / stops[-1], np.split(history[at], ends)

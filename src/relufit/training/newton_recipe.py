@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -10,22 +10,22 @@ from relufit.network.member import Layer, Member
 from relufit.training import features, gauss_newton
 from relufit.training.backends import Backend, backend_for
 from relufit.training.evidence import State, random_state
-from relufit.training.trained import NO_FOLD, Sample, Trained
+from relufit.training.trained import NO_FOLD, Sample, Trained, latest_good
 
 MOST_FEATURES = 400  # on numbers; more columns get fewer pieces each
 PATIENCE = 6  # steps
-CLEARLY = 1.5  # standard errors
+DOUBT = 1.5  # standard errors; the evidence is a better judge than a few held-out rows
 
 
 @dataclass(frozen=True)
 class NewtonRecipe:
-    """At most `steps` steps on at most `rows` rows, from `start` if there is one."""
+    """At most `steps` steps of about `work` operations, from `start` if there is one."""
 
     name: str
     hidden: tuple[int, ...]
     pieces: int
     steps: int
-    rows: int
+    work: float
     settings: gauss_newton.Settings
     start: State | None = None
 
@@ -44,10 +44,11 @@ class NewtonRecipe:
         channels: Sequence[features.Channel],
         rng: np.random.Generator,
     ) -> Trained:
-        rows = sample.rows.take(sample.train_rows(fold)[: self.rows])
+        available, outputs = sample.train_rows(fold), sample.rows.targets.shape[1]
+        rows = sample.rows.take(available[: self._affordable_rows(channels, outputs)])
         design = features.design_on(channels, rows.inputs)
         settings = replace(self.settings, loss=sample.loss)
-        state = self.start or random_state(design, self.hidden, rows.targets.shape[1], rng)
+        state = self.start or random_state(design, self.hidden, outputs, rng)
         backend = backend_for(sample.device)
         steps = gauss_newton.iterate(backend, design, rows.targets, rows.weights, settings, state)
         held = sample.held_rows(fold)
@@ -59,9 +60,20 @@ class NewtonRecipe:
             history.append(model.forward(state.blocks).outputs)
             if fold != NO_FOLD and _stalled(states, sample.row_losses(np.array(history), held)):
                 break
-        at = -1 if fold == NO_FOLD else _latest_good(sample.row_losses(np.array(history), held))
-        member = _to_member(sample, channels, states[at])
-        return Trained(member, settings.activation, fold, history[at], state=states[at])
+        if fold != NO_FOLD:
+            at = latest_good(sample.row_losses(np.array(history), held), DOUBT)
+            state, history = states[at], history[: at + 1]
+        member, coverage = _to_member(sample, channels, state), len(rows) / len(available)
+        return Trained(member, settings.activation, fold, history[-1], 1.0, state, coverage)
+
+    def _affordable_rows(self, channels: Sequence[features.Channel], outputs: int) -> int:
+        """The most rows on which a step costs `work`, in whichever form is cheaper."""
+        count = sum(channel.features.shape[1] for channel in channels)
+        sizes = [len(channels), *self.hidden, outputs]
+        weights = count + sum((n_in + 1) * n_out for n_in, n_out in pairwise(sizes))
+        rows = np.arange(50, 4000, 10)
+        by_rows = rows[rows**2 * (1.5 * rows + 2 * count) <= self.work].max(initial=50)
+        return int(max(by_rows, self.work / weights**2 - weights)) // outputs
 
 
 def _stalled(states: Sequence[State], row_losses: np.ndarray) -> bool:
@@ -72,14 +84,6 @@ def _stalled(states: Sequence[State], row_losses: np.ndarray) -> bool:
     held_fell = losses[-PATIENCE:].min() < 0.97 * losses[:-PATIENCE].min()
     noise_fell = (states[-1].noise < 0.8 * states[-1 - PATIENCE].noise).any()
     return not (held_fell or noise_fell)
-
-
-def _latest_good(row_losses: np.ndarray) -> int:
-    """The last step that is not clearly worse than the best: the evidence is the better judge."""
-    excess = row_losses - row_losses[row_losses.mean(axis=1).argmin()]
-    allowed = CLEARLY * excess.std(axis=1) / np.sqrt(excess.shape[1])
-    bounded = row_losses.mean(axis=1) <= 2 * row_losses.mean(axis=1).min()
-    return int(np.flatnonzero((excess.mean(axis=1) <= allowed) & bounded)[-1])
 
 
 def _to_member(sample: Sample, channels: Sequence[features.Channel], state: State) -> Member:

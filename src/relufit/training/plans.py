@@ -22,32 +22,33 @@ class Effort:
     judged_rows: int
     members: int
     newton_steps: int
+    newton_work: float
 
 
 EFFORTS = {
-    "fast": Effort(("sharp",), 0.8, 200, 1, 24),
+    "fast": Effort(("sharp",), 0.8, 200, 1, 24, 1.5e9),
     "default": Effort(
-        ("sharp", "smooth", "noisy"), K("LEN", 1.0), int(K("JR", 600)), int(K("MEM", 4)), 40
+        ("sharp", "smooth", "noisy"), K("LEN", 0.8), int(K("JR", 600)), int(K("MEM", 8)), 40, 5e9
     ),
-    "best": Effort(("sharp", "smooth", "noisy"), 2.0, 3000, 12, 80),
+    "best": Effort(("sharp", "smooth", "noisy"), 2.0, 3000, 24, 80, 1e10),
 }
 
-_BASE = Settings(steps=0, batch=0, rate=0.015, decay=0.1)
+_BASE = Settings(steps=0, batch=0, rate=0.02, decay=0.05)
 RECIPES = {
     recipe.name: recipe
     for recipe in (
-        MinibatchRecipe("sharp", (63, 63, 63), EmbeddingShape(96, 4, 1.5, sparsity=0.06), _BASE),
+        MinibatchRecipe("sharp", (63, 63, 31), EmbeddingShape(96, 6, 2, 0.03, 1.5), _BASE),
         MinibatchRecipe(
             "smooth",
-            (63, 63, 63),
-            EmbeddingShape(24, 4, 0.3),
+            (63, 63, 31),
+            EmbeddingShape(16, 3, 0.4),
             replace(_BASE, activation="silu", rate=0.025),
         ),
         MinibatchRecipe(
             "noisy",
             (95, 63, 31),
-            EmbeddingShape(48, 4, 3, sparsity=0.02),
-            replace(_BASE, jitter=0.25, rate=0.025),
+            EmbeddingShape(96, 4, 2.5, 0.02, 0.3),
+            replace(_BASE, jitter=0.18),
         ),
     )
 }
@@ -55,7 +56,6 @@ RECIPES = {
 EPOCHS = 25
 FULL_EPOCHS_UP_TO = 50_000  # rows; beyond, the work grows as the square root of the rows
 MOST_CHANNELS = 160
-NEWTON_ROWS = 12_000  # times outputs
 NEWTON_OUTPUTS = 6
 
 
@@ -95,12 +95,7 @@ def plan_for(effort: Effort, rows: int, columns: int, outputs: int, monotone: bo
         recipes.append(replace(recipe, shape=shape, settings=settings))
     width = 20 if rows * outputs < 500 else 12
     newton = NewtonRecipe(
-        "newton",
-        (width,) * 3,
-        20,
-        effort.newton_steps,
-        NEWTON_ROWS // outputs,
-        gauss_newton.Settings(),
+        "newton", (width,) * 3, 20, effort.newton_steps, effort.newton_work, gauss_newton.Settings()
     )
     usable = outputs <= NEWTON_OUTPUTS and not monotone
     return Plan(folds, raced, tuple(recipes), newton if usable else None, effort.members)

@@ -10,14 +10,18 @@ from relufit.training.linear_recipe import LinearRecipe
 from relufit.training.minibatch_recipe import MinibatchRecipe
 from relufit.training.newton_recipe import NewtonRecipe
 from relufit.training.plans import Plan
-from relufit.training.ranking import FEW_COLUMNS, SelectingRecipe, importance, standing_out
+from relufit.training.ranking import SelectingRecipe, importance, standing_out
 from relufit.training.trained import Sample, Trained
 
-PROBE_ROWS, PROBE_STEPS = 1500, 14
+PROBE_STEPS, PROBE_WORK = 14, 1e9
 NEWTON_COLUMNS = 150
 NEWTON_LEVELS = 150  # in all; each costs a column of the Jacobian per channel
+CHEAP_BELOW = 500  # rows; one such fold says little, and trying all of them costs little
+SOME_COLUMNS = 12  # from here on, Gauss-Newton is also tried on the strongest alone
 MANY_COLUMNS = 40  # from here on, the minibatch solver is also tried on the strongest alone
 LOW_NOISE = 0.005  # as a loss, on targets of variance 1
+
+Columns = tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,26 +43,25 @@ def judged_rows(sample: Sample, raced: int) -> np.ndarray:
 def race(sample: Sample, plan: Plan, runner: Runner) -> list[Entry]:
     """The recipes that finished, the linear one first."""
     folds, useful = tuple(range(plan.raced)), sample.encoding.useful
-    recipes: list[Recipe] = [*plan.minibatch, LinearRecipe()]
+    recipes: list[Recipe] = [LinearRecipe(), *plan.minibatch]
     jobs = [Job(recipe, folds, useful) for recipe in recipes]
     readable = _within_newton(sample, useful)
     if plan.newton is not None and 0 < len(readable) <= NEWTON_COLUMNS:
-        jobs.insert(-1, Job(_probe(plan.newton, sample), (0,), tuple(sorted(readable))))
-    results = runner.run(jobs, until=0.4)
-    entries = [Entry(job.recipe, members) for job, members in zip(jobs, results, strict=True)]
-    finished = [entries.pop(), *entries[: len(plan.minibatch)]]
-    probes = entries[len(plan.minibatch) :]
+        jobs.append(Job(_brief(plan.newton), (0,), readable))
+    results = runner.run(jobs, until=0.3)
+    finished = [Entry(*pair) for pair in zip(recipes, results, strict=False)]
+    probes = [members[0] for members in results[len(recipes) :]]
 
     held = np.array([entry.held for entry in finished[1:]])
     leader = finished[1 + sample.row_losses(held, judged_rows(sample, plan.raced)).mean(1).argmin()]
-    jobs = []
-    for probe in probes:
-        if plan.newton is not None and _promising(sample, probe.members[0], leader.members[0]):
-            jobs += _newton_jobs(plan.newton, probe.members[0], folds)
-    if len(useful) > FEW_COLUMNS:
-        jobs += _selecting_jobs(sample, plan, leader, runner)
+    ranked = []
+    if len(useful) >= SOME_COLUMNS:  # apart for each fold, so that its held-out rows have no say
+        ranked = [standing_out(importance(sample, member), useful) for member in leader.members]
+    jobs = _narrowed_jobs(plan, leader, ranked, len(useful))
+    if plan.newton is not None:
+        jobs += _newton_jobs(sample, plan.newton, leader, probes, ranked, runner)
     by_name: dict[str, tuple[Recipe, list[Trained]]] = {}
-    for job, members in zip(jobs, runner.run(jobs, until=0.6), strict=True):
+    for job, members in zip(jobs, runner.run(jobs, until=0.45), strict=True):
         by_name.setdefault(job.recipe.name, (job.recipe, []))[1].extend(members)
     return finished + [Entry(*entry) for entry in by_name.values()]
 
@@ -71,43 +74,56 @@ def _within_newton(sample: Sample, columns: Sequence[int]) -> tuple[int, ...]:
     return tuple(j for j in columns if totals[j] <= NEWTON_LEVELS)
 
 
-def _probe(newton: NewtonRecipe, sample: Sample) -> NewtonRecipe:
-    return replace(newton, steps=PROBE_STEPS, rows=PROBE_ROWS // sample.rows.targets.shape[1])
+def _brief(newton: NewtonRecipe) -> NewtonRecipe:
+    return replace(newton, steps=PROBE_STEPS, work=min(PROBE_WORK, newton.work))
 
 
-def _newton_jobs(newton: NewtonRecipe, probe: Trained, folds: Sequence[int]) -> list[Job]:
-    """The probe's fold goes on from where it stopped."""
-    going_on = replace(newton, start=probe.state, steps=newton.steps - PROBE_STEPS)
-    return [Job(newton if fold else going_on, (fold,), probe.columns) for fold in folds]
+def _narrowed_jobs(plan: Plan, leader: Entry, ranked: Sequence[Columns], total: int) -> list[Job]:
+    """The leading recipe again, on the columns that stand out, if those are few among many."""
+    if total < MANY_COLUMNS or (most := max(map(len, ranked))) > total / 5:
+        return []
+    assert isinstance(leader.recipe, MinibatchRecipe)
+    recipe = plan.narrowed(leader.recipe, most)
+    return [Job(recipe, (fold,), tuple(sorted(top))) for fold, top in enumerate(ranked)]
+
+
+def _newton_jobs(
+    sample: Sample,
+    newton: NewtonRecipe,
+    leader: Entry,
+    probes: Sequence[Trained],
+    ranked: Sequence[Columns],
+    runner: Runner,
+) -> list[Job]:
+    """Gauss-Newton on every raced fold, on all columns or on few, if a probe of it does well."""
+    guesses = [_within_newton(sample, top) for top in ranked]
+    readable = _within_newton(sample, sample.encoding.useful)
+    selecting = SelectingRecipe("newton on few", newton, readable)
+    promising = [probe for probe in probes if _promising(sample, probe, leader.members[0])]
+    on_few = None
+    if guesses and all(guesses) and (promising or len(readable) >= 2 * SOME_COLUMNS):
+        job = Job(replace(selecting, newton=_brief(newton)), (0,), guesses[0])
+        ((on_few,),) = runner.run([job], until=0.35)
+        promising += [on_few] if _promising(sample, on_few, leader.members[0]) else []
+    if not promising:
+        return []
+    held = np.array([probe.held for probe in promising])
+    best = promising[sample.row_losses(held, sample.held_rows(0)).mean(axis=1).argmin()]
+    recipe = selecting if best is on_few else newton
+    going_on = replace(newton, name=recipe.name, start=best.state, steps=newton.steps - PROBE_STEPS)
+    others = [
+        Job(recipe, (fold,), guesses[fold] if best is on_few else readable)
+        for fold in range(1, len(leader.members))
+    ]
+    return [Job(going_on, (0,), best.columns), *others]
 
 
 def _promising(sample: Sample, probe: Trained, leader: Trained) -> bool:
-    """Whether Gauss-Newton, given its full steps and rows, may come near the leader."""
+    """Whether Gauss-Newton, given its full steps and rows, may beat the leader."""
     own, best = sample.row_losses(np.array([probe.held, leader.held]), sample.held_rows(0))
-    handicapped = sample.rows.targets.size > 2 * PROBE_ROWS
-    # On a large table only low noise repays the cost, and there more rows help Gauss-Newton most.
-    allowed = (2.0 if best.mean() < LOW_NOISE else 0.8) if handicapped else 1.0
-    excess = own - allowed * best
-    return bool(excess.mean() <= (0 if handicapped else excess.std() / np.sqrt(len(excess))))
-
-
-def _selecting_jobs(sample: Sample, plan: Plan, leader: Entry, runner: Runner) -> list[Job]:
-    """Refits on the columns that stand out, ranked apart for each fold."""
-    useful = sample.encoding.useful
-    ranked = [standing_out(importance(sample, member), useful) for member in leader.members]
-    jobs = []
-    if len(useful) >= MANY_COLUMNS and max(map(len, ranked)) < len(useful) / 4:
-        assert isinstance(leader.recipe, MinibatchRecipe)
-        recipe = plan.narrowed(leader.recipe, max(map(len, ranked)))
-        jobs += [Job(recipe, (f,), tuple(sorted(top))) for f, top in enumerate(ranked)]
-    guesses = [_within_newton(sample, top) for top in ranked]
-    if plan.newton is not None and all(guesses):
-        selecting = SelectingRecipe(
-            "newton on few", _probe(plan.newton, sample), _within_newton(sample, useful)
-        )
-        ((probe,),) = runner.run([Job(selecting, (0,), guesses[0])], until=0.45)
-        if _promising(sample, probe, leader.members[0]):
-            selecting = replace(selecting, newton=plan.newton)
-            jobs += _newton_jobs(replace(plan.newton, name=selecting.name), probe, [0])
-            jobs += [Job(selecting, (f,), guesses[f]) for f in range(1, plan.raced)]
-    return jobs
+    if probe.coverage < 0.5:
+        # On a large table only low noise repays the cost, and there more rows help it most.
+        return bool(own.mean() < best.mean() * (1.5 if best.mean() < LOW_NOISE else 0.8))
+    if len(sample.rows) < CHEAP_BELOW:
+        return bool(own.mean() < 3 * best.mean())
+    return bool(own.mean() < best.mean() * (1.3 if best.mean() < LOW_NOISE else 1.0))

@@ -14,8 +14,9 @@ from relufit.training.trained import Sample, Trained
 SHUFFLED_ROWS = 400
 FEW_COLUMNS = 12
 ROUNDS = 3
-SHORT_FIT = 12  # steps
+SHORT_FIT, SHORT_WORK = 10, 5e8  # steps, and operations per step
 BINS = 6
+SCREENED_ROWS = 2000
 
 
 def importance(sample: Sample, trained: Trained) -> np.ndarray:
@@ -84,19 +85,19 @@ class SelectingRecipe:
 
     def _choose(self, sample: Sample, fold: int, guess: Sequence[int], seed: int) -> list[int]:
         rows, useful = (
-            sample.rows.take(sample.train_rows(fold)[: self.newton.rows]),
+            sample.rows.take(sample.train_rows(fold)[:SCREENED_ROWS]),
             self.candidates,
         )
         alone = _unexplained(sample, rows, rows.targets, useful)
         chosen = sorted({*guess[: FEW_COLUMNS * 2 // 3], *alone[: FEW_COLUMNS * 2 // 3]})
-        short = replace(self.newton, steps=SHORT_FIT)
+        short = replace(self.newton, steps=SHORT_FIT, work=SHORT_WORK)
         for _ in range(ROUNDS):
             (trained,) = short.train(sample, [fold], chosen, seed)
             errors = trained.predict(sample.encoding.knots, rows.inputs) - rows.targets
             effects = importance(sample, trained)
             # An idle column still takes up about the noise of a few rows.
             noise = np.mean((errors * sample.loss.reweighting(errors)) ** 2)
-            least = min(30 * noise / len(rows), effects.max())
+            least = min(30 * noise / min(len(rows), 1000), effects.max())
             kept = [j for j in chosen if effects[j] >= least]
             added = _unexplained(sample, rows, errors, [j for j in useful if j not in chosen])
             chosen = sorted({*kept, *added[: FEW_COLUMNS // 2]})

@@ -42,8 +42,9 @@ class Sample:
 class Trained:
     """A member on standardised targets, with `activation` where its layers say ReLU.
 
-    `held` is its prediction on its fold. `progress` is the share of the minibatch run at which it
-    was best, and `state` lets a Gauss-Newton fit go on.
+    `held` is its prediction on its fold. `progress` is the share of a minibatch run at which it
+    was stopped. `state` lets a Gauss-Newton fit go on, and `coverage` is the share of the rows
+    that it could afford.
     """
 
     member: Member
@@ -52,6 +53,7 @@ class Trained:
     held: np.ndarray
     progress: float = 1.0
     state: State | None = None
+    coverage: float = 1.0
 
     @property
     def columns(self) -> tuple[int, ...]:
@@ -66,6 +68,18 @@ class Trained:
     def predict(self, knots: Knots, positions: np.ndarray) -> np.ndarray:
         matrices = perceptron.from_layers(self.member.layers)
         return perceptron.forward(np, matrices, self.channels(knots, positions), self.activation)[0]
+
+
+def latest_good(row_losses: np.ndarray, doubt: float) -> int:
+    """The last checkpoint within `doubt` standard errors of the best, from (checkpoints, rows).
+
+    Held-out rows are few and their losses heavy-tailed, so the best one alone is often an
+    accident; and a bag averages away some of its members' overfitting.
+    """
+    losses = row_losses.mean(axis=1)
+    excess = row_losses - row_losses[losses.argmin()]
+    allowed = np.minimum(doubt * excess.std(axis=1) / np.sqrt(excess.shape[1]), losses.min())
+    return int(np.flatnonzero(excess.mean(axis=1) <= allowed)[-1])
 
 
 def assign_folds(n_rows: int, count: int, groups: np.ndarray | None) -> np.ndarray:

@@ -1,0 +1,136 @@
+"""compress: one small dense network that stands in for a model, near the rows it will meet."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from relufit.deploy.neighbourhood import rows_around
+from relufit.deploy.pruning import without_steady_units
+from relufit.network.network import Network, as_network
+from relufit.training import perceptron
+from relufit.training.encoding import Rows
+from relufit.training.jobs import Progress, thread_pools
+from relufit.training.minibatch import Settings
+from relufit.training.plain import CHECKS, Units, descend
+from relufit.training.plans import K
+
+MAX_DEPTH, MAX_WIDTH, MAX_INPUTS = 64, 1024, 20_000
+MOST_VALUES = 30_000_000  # in the matrix of inputs that the small network learns from
+# The sizes that `tolerance` tries, as (depth, width), by rising number of weights.
+LADDER = ((1, 2), (1, 4), (1, 8), (2, 8), (2, 12), (2, 16), (2, 24), (2, 32), (3, 32), (3, 48))
+LADDER += ((3, 64), (3, 96), (3, 128))
+
+
+def compress(
+    model: Any,
+    X: Any,
+    depth: int | None = None,
+    width: int | None = None,
+    tolerance: float | None = None,
+    *,
+    random_state: int = 0,
+    progress: Progress | None = None,
+) -> Network:
+    """A network of `depth` x `width` (default 2 x 32), trained on the model's own predictions.
+
+    With `tolerance`, an RMSE from the model on the rows of X in the target's units, it is the
+    smallest of a ladder of sizes that reaches it. A given depth or width is then kept. The result
+    has the model's columns, monotone limits and intervals, and its distance from the model in
+    `facts["compression"]`.
+    """
+    full = as_network(model)
+    sizes = _sizes(depth, width, tolerance)
+    if full.n_inputs > MAX_INPUTS:
+        raise ValueError(f"The model has {full.n_inputs:,} inputs; compress takes {MAX_INPUTS:,}.")
+    cells = full.cells(X)
+    if len(cells) < 2:
+        raise ValueError(f"compress needs rows like those the model will meet; got {len(cells)}.")
+    with thread_pools().limit(limits=1):
+        lesson = _Lesson(full, cells, np.random.default_rng(random_state), progress)
+        if tolerance is None:
+            return lesson.learn(*sizes[0], share=1.0)
+        tries, best = len(sizes).bit_length(), None
+        while sizes:  # bisection: a larger network is nearly always closer
+            middle = len(sizes) // 2
+            small = lesson.learn(*sizes[middle], share=1 / tries)
+            reached = max(small.facts["compression"]["rmse"])
+            if reached <= tolerance:
+                best, sizes = small, sizes[:middle]
+            else:
+                sizes = sizes[middle + 1 :]
+    if best is None:
+        raise ValueError(
+            f"The largest network tried, {small.depth} x {small.width}, is at RMSE {reached:.3g} "
+            f"from the model. Raise the tolerance from {tolerance:g}, or give a larger size."
+        )
+    return best
+
+
+def _sizes(depth: int | None, width: int | None, tolerance: float | None) -> list[tuple[int, int]]:
+    for name, size, most in (("depth", depth, MAX_DEPTH), ("width", width, MAX_WIDTH)):
+        if size is not None and not (isinstance(size, int | np.integer) and 1 <= size <= most):
+            raise ValueError(f"{name} must be a whole number from 1 to {most}; got {size!r}.")
+    if tolerance is None:
+        return [(depth or 2, width or 32)]
+    if not tolerance > 0:
+        raise ValueError(f"The tolerance must be positive; got {tolerance}.")
+    return sorted({(depth or rung[0], width or rung[1]) for rung in LADDER})
+
+
+class _Lesson:
+    """The full model's predictions at and around the rows, ready to be learned at any size."""
+
+    def __init__(
+        self, full: Network, cells: np.ndarray, rng: np.random.Generator, progress: Progress | None
+    ) -> None:
+        self.full, self.cells, self.rng, self.progress, self.done = full, cells, rng, progress, 0.0
+        count = int(np.clip(K("NS", 100) * len(cells), 20_000, K("NM", 200_000)))
+        around = rows_around(cells, full.columns, min(count, MOST_VALUES // full.n_inputs), rng)
+        self.inputs = around if full.columns is None else full.columns.inputs(around)
+        targets, weights = full.evaluate(around), np.ones(len(around), np.float32)
+        self.units = Units.of(self.inputs, targets, weights)
+        inputs = self.units.inputs.standardise(self.inputs)
+        self.rows = Rows(inputs, self.units.outputs.standardise(targets), weights)
+        self.expected = full.evaluate(cells)
+
+    def learn(self, depth: int, width: int, share: float) -> Network:
+        """`share` is this run's part of the progress."""
+        steps = int(K("ST", 1) * np.clip(200 * width, 2000, 12_000))
+        settings = Settings(
+            steps, int(K("BS", 256)), K("LR", 0.02) * min(1, 4 / depth), K("WD", 0.0)
+        )
+        everything, signs = np.arange(len(self.rows)), _monotone_signs(self.full)
+        for matrices in descend(self.rows, everything, [width] * depth, settings, self.rng, signs):
+            self.done += share / CHECKS
+            if self.progress is not None:
+                self.progress(min(self.done, 1.0))
+        layers = without_steady_units(perceptron.to_layers(matrices), self.rows.inputs)
+        full = self.full
+        small = Network.from_layers(self.units.raw(layers), full.columns, full.output_names)
+        return _with_distance(small, full, self.cells, self.expected)
+
+
+def _monotone_signs(full: Network) -> np.ndarray:
+    signs = np.zeros(full.n_inputs)
+    if full.columns is not None:
+        for name, sign in full.facts.get("monotone", {}).items():
+            signs[full.columns.input_starts[full.columns.names.index(name)]] = sign
+    return signs
+
+
+def _with_distance(
+    small: Network, full: Network, cells: np.ndarray, expected: np.ndarray
+) -> Network:
+    own = small.evaluate(cells)
+    rmse, spread = np.sqrt(np.mean((own - expected) ** 2, axis=0)), expected.std(axis=0)
+    facts = {key: full.facts[key] for key in ("monotone", "loss") if key in full.facts}
+    facts["compression"] = {
+        "rmse": rmse.tolist(),
+        "worst": abs(own - expected).max(axis=0).tolist(),
+        "relative_rmse": np.divide(
+            rmse, spread, out=np.zeros_like(rmse), where=spread > 0
+        ).tolist(),
+    }
+    calibration = full.calibration and full.calibration.for_copy(cells, expected, own)
+    return replace(small, facts=facts, calibration=calibration)

@@ -1,0 +1,116 @@
+"""Calibrating intervals on the race's held-out errors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from relufit.network.intervals import Calibration
+from relufit.network.member import Knots, Lookup
+from relufit.training import bases, features
+from relufit.training.bagging import Bag
+from relufit.training.encoding import Rows, quantiles
+from relufit.training.targets import Scaling
+from relufit.training.trained import Sample
+
+NOISE_COLUMNS = 6
+NOISE_LEVELS = 30  # a text column with more takes no part
+PIECES = 6
+RIDGES = np.geomspace(0.3, 1e4, 10)
+MOST_SCORES = 999
+COMPARED_ROWS = 300
+LEAST_GAIN = 0.7
+
+
+def calibrate(
+    sample: Sample,
+    held: Rows,
+    errors: np.ndarray,
+    effects: np.ndarray,
+    bags: Sequence[Bag],
+    scaling: Scaling,
+) -> Calibration:
+    """From the blend's `errors` on the `held` rows. `effects` rank the columns."""
+    encoding = sample.encoding
+    ranked = sorted(encoding.useful, key=lambda j: -effects[j])
+    columns = [j for j in ranked if len(encoding.columns.each[j].levels) <= NOISE_LEVELS]
+    columns = sorted(columns[:NOISE_COLUMNS])
+    channels = list(
+        {c.column: c for c in features.channels_for(encoding, columns, PIECES)}.values()
+    )
+    tables = [np.column_stack([c.fixed / 3, c.features]) for c in channels]
+    on_columns = [
+        features.values_at(table, held.inputs[:, j])
+        for table, j in zip(tables, columns, strict=True)
+    ]
+    predictions, weights = held.targets + errors, held.weights.astype(float)
+    levels = np.quantile(predictions, np.linspace(0.01, 0.99, PIECES + 1), axis=0)
+    steps = np.tri(PIECES + 1, PIECES, -1) * 2  # a ramp between each two levels
+    fits, scores = [], []
+    for k, own in enumerate(errors.T):
+        on_level = np.column_stack([np.interp(predictions[:, k], levels[:, k], s) for s in steps.T])
+        floor = 0.2 * np.median(abs(own)) + 1e-3 * abs(own).mean() + 1e-12
+        fit, unseen = _ridge(np.hstack([*on_columns, on_level]), np.log(abs(own) + floor), weights)
+        scaled = _scores(-own / np.exp(unseen), weights)
+        size = np.sqrt(np.mean(scaled.clip(*np.quantile(scaled, [0.02, 0.98])) ** 2)) or 1.0
+        fit[-1] += np.log(size * scaling.scale[k] + 1e-300)  # so that the scale is an RMSE
+        fits.append(fit)
+        scores.append(scaled / size)
+    ends = np.cumsum([*(table.shape[1] for table in tables), PIECES])
+    *by_column, by_level, constant = np.split(np.column_stack(fits), ends)
+    parts = {j: table @ fit for j, table, fit in zip(columns, tables, by_column, strict=True)}
+    parts = parts or {ranked[0]: np.zeros((len(encoding.axes[ranked[0]].masses), len(fits)))}
+    (lookup,), knots = bases.without_unread([bases.lookup_from(encoding, parts)], encoding.knots)
+    return Calibration(
+        knots,
+        lookup,
+        scaling.centre + scaling.scale * levels,
+        steps @ by_level + constant + np.log(_gain(sample, errors, bags)),
+        np.column_stack(scores),
+        np.array([weight for bag in bags for weight in bag.weights]),
+        scaling.centre,
+    )
+
+
+def calibrate_constant(sample: Sample, errors: np.ndarray, scaling: Scaling) -> Calibration:
+    """For a model that reads no column."""
+    knots = Knots((np.zeros(0),) * len(sample.encoding.axes))
+    nothing = Lookup(np.zeros(1, int), np.zeros((knots.starts[-1], errors.shape[1])))
+    scores = [_scores(-own, sample.rows.weights) for own in (errors * scaling.scale).T]
+    zeros = np.zeros((1, errors.shape[1]))
+    return Calibration(knots, nothing, zeros, zeros, np.column_stack(scores), zeros + 1, zeros[0])
+
+
+def _scores(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    count = min(len(values), MOST_SCORES)
+    return quantiles(values, weights, (np.arange(count) + 0.5) / count)
+
+
+def _ridge(design: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Coefficients with the constant last, and each row's fit when that row is left out."""
+    means, mean = np.average(design, 0, weights), np.average(y, weights=weights)
+    roots = np.sqrt(weights)
+    U, sizes, Vt = np.linalg.svd((design - means) * roots[:, None], full_matrices=False)
+    pulls = U.T @ ((y - mean) * roots)
+    kept = sizes**2 / (sizes**2 + RIDGES[:, None])
+    leverage = kept @ (U**2).T + weights / weights.sum()
+    left_out = (y - mean - (kept * pulls) @ U.T / roots) / np.maximum(1 - leverage, 1e-3)
+    best = (left_out**2 @ weights).argmin()
+    fit = Vt.T @ (pulls * sizes / (sizes**2 + RIDGES[best]))
+    return np.append(fit, mean - means @ fit), y - left_out[best]
+
+
+def _gain(sample: Sample, errors: np.ndarray, bags: Sequence[Bag]) -> np.ndarray:
+    """The full bag's error over that of the race's few members, which made `errors`.
+
+    The few members' distance from the bag is error that the bag does not have. It is measured on
+    rows that both have seen, where neither has an advantage.
+    """
+    rows, knots = sample.train_rows(0)[:COMPARED_ROWS], sample.encoding.knots
+    positions = sample.rows.inputs[rows]
+    apart = np.zeros((len(rows), errors.shape[1]))
+    for bag in bags:
+        apart += sum(bag.weights) * bag.raced.predict(knots, positions)
+        for member, weight in zip(bag.members, bag.weights, strict=True):
+            apart -= weight * member.predict(knots, positions)
+    ratio = abs(apart).mean(axis=0) / (abs(errors).mean(axis=0) + 1e-30)
+    return np.sqrt(np.maximum(1 - ratio**2, LEAST_GAIN**2))
