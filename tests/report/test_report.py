@@ -128,8 +128,10 @@ class Page(HTMLParser):
 
 
 def test_page_stands_alone_and_keeps_text_as_text(network, X, tmp_path):
+    X = X.assign(idle=np.exp(-X["a"]))
     report.write_report(network, tmp_path / "report.html", X, truth(X))
     page = Page(tmp_path / "report.html")
+    assert "(a with idle; idle with a)" in page.text
     assert page.tags.isdisjoint({"script", "link", "b", "i"}) and MARKUP in page.text
     assert len(page.sources) == 1 + 2 + 1 + len(COLUMNS) + 1
     drawn = ""

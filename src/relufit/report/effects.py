@@ -14,6 +14,7 @@ from relufit.report.subject import Subject, subject_of
 
 FEW_VALUES = 12
 PAIR_CANDIDATES = 8
+CLOSE_CORRELATION = 0.7
 IMPORTANCE_CELLS = 50_000_000  # bounds the work on a model with thousands of inputs
 
 
@@ -57,6 +58,25 @@ def ranked_pairs(subject: Subject, inputs: Sequence[int]) -> dict[tuple[int, int
         mixed = base - alone[i] - alone[j] + _swapped(subject, rows, [i, j])
         shares[i, j] = float(np.mean(mixed**2) / 4 / (base.var() or 1))
     return dict(sorted(shares.items(), key=lambda pair: -pair[1]))
+
+
+def companions(subject: Subject, inputs: Sequence[int]) -> dict[int, int]:
+    """For each of `inputs` that moves closely with another in the user's rows, that other."""
+    numeric = [j for j in inputs if subject.columns[j].kind != "text"]
+    if subject.cells is None or len(subject.cells) < 30 or len(numeric) < 2:
+        return {}
+    ranks = np.column_stack([_centred_ranks(subject.background[:, j]) for j in numeric])
+    closeness = abs(ranks.T @ ranks) - np.eye(len(numeric))
+    nearest = zip(numeric, closeness.argmax(axis=1), closeness.max(axis=1), strict=True)
+    return {j: numeric[k] for j, k, correlation in nearest if correlation > CLOSE_CORRELATION}
+
+
+def _centred_ranks(values: np.ndarray) -> np.ndarray:
+    """With ties alike and gaps in the middle, scaled to length 1."""
+    known = np.sort(values[~np.isnan(values)])
+    ranks = known.searchsorted(values, "left") + known.searchsorted(values, "right") - len(known)
+    ranks[np.isnan(values)] = 0
+    return ranks / (np.linalg.norm(ranks) or 1)
 
 
 def _swapped(subject: Subject, rows: np.ndarray, columns: list[int]) -> np.ndarray:

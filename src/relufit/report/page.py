@@ -18,7 +18,7 @@ from relufit.network.polyline import Polyline
 from relufit.report import effect_plots, error_plots, tables
 from relufit.report.drawing import Axes, format_axis
 from relufit.report.effect_plots import Effect, find_effect
-from relufit.report.effects import grid, ranked_inputs, ranked_pairs
+from relufit.report.effects import companions, grid, ranked_inputs, ranked_pairs
 from relufit.report.subject import Subject, subjects_of
 
 MAX_OUTPUTS = 6
@@ -134,15 +134,24 @@ def _effects(subject: Subject, shares: dict[int, float], most: int) -> Iterator[
         + "Ticks mark where the data lie. " * (subject.cells is not None)
         + "Panels share one vertical scale."
     )
+    captions = {j: f"{subject.columns[j].name} ({tables.percent(shares[j])})" for j in places}
+    if tied := companions(subject, places):
+        names = [column.name for column in subject.columns]
+        examples = "; ".join(f"{names[j]} with {names[k]}" for j, k in list(tied.items())[:4])
+        yield _note(
+            f"* marks an input that moves closely with another ({examples}). Changing it alone "
+            "makes rows unlike any in the table, so its curve and its share are partly a guess."
+        )
+    captions |= {j: f"{captions[j]} *" for j in tied}
     chief = [find_effect(subject, j) for j in places[:CHIEF_EFFECTS]]
-    yield _panels(subject, chief, shares, fitting=1)
+    yield _panels(subject, chief, captions, fitting=1)
     if rest := [find_effect(subject, j, rows=16) for j in places[CHIEF_EFFECTS:]]:
         summary = f"{len(rest)} more inputs, on a finer scale that widens where it must"
-        yield _folded(summary, _panels(subject, rest, shares, fitting=0.8))
+        yield _folded(summary, _panels(subject, rest, captions, fitting=0.8))
 
 
 def _panels(
-    subject: Subject, effects: Sequence[Effect], shares: dict[int, float], fitting: float
+    subject: Subject, effects: Sequence[Effect], captions: dict[int, str], fitting: float
 ) -> str:
     """On one scale, which the share `fitting` of the effects stay within."""
     common = [
@@ -159,11 +168,10 @@ def _panels(
         ax.grid(axis="y", color="#eceff2")
         ax.set_axisbelow(True)
 
-    pictures = []
-    for effect in effects:
-        name = subject.columns[effect.place].name
-        caption = f"{name} ({tables.percent(shares[effect.place])})"
-        pictures.append(_panel(partial(draw, effect), name, caption))
+    pictures = [
+        _panel(partial(draw, effect), subject.columns[effect.place].name, captions[effect.place])
+        for effect in effects
+    ]
     return f'<div class="panels">{"".join(pictures)}</div>'
 
 

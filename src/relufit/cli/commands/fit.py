@@ -82,7 +82,9 @@ def command(
     training = read_training_data(data, reading, target, weights, group)
     say(training.account)
     inputs, targets = training.inputs, training.targets
-    limits = {find_column(name, list(inputs)): sign for name, sign in directions.items()}
+    limits: dict[str | int, int] = {
+        find_column(name, list(inputs)): sign for name, sign in directions.items()
+    }
 
     from relufit.estimators.relu_regressor import ReluRegressor
     from relufit.report.text import fit_summary

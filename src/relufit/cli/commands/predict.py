@@ -1,5 +1,6 @@
 """`relufit predict`: a saved model's predictions for a table."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -79,7 +80,7 @@ def command(
     write_csv(frame, output)
 
 
-def _per_output(label: str, values: "np.ndarray", names: Any) -> dict[str, "np.ndarray"]:
+def _per_output(label: str, values: "np.ndarray", names: Sequence[str]) -> dict[str, "np.ndarray"]:
     if values.ndim == 1:
         return {label: values}
     return {f"{label}_{name}": column for name, column in zip(names, values.T, strict=True)}

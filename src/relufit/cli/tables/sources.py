@@ -92,5 +92,6 @@ def _as_utf8(data: bytes, encoding: str | None) -> bytes:
     if text is None:
         tried = encoding or "UTF-8, UTF-16 or Windows-1252"
         raise ValueError(f"It is not text in {tried}. Name its encoding with --encoding.")
+    utf8 = data if text.encoding == "utf_8" and not text.bom else str(text).encode()
     # Fixed-width exports pad with NUL, and old ones end with Ctrl-Z.
-    return str(text).encode().replace(b"\0", b"").removesuffix(b"\x1a")
+    return utf8.replace(b"\0", b"").removesuffix(b"\x1a")
