@@ -8,7 +8,7 @@ from relufit.curves import search
 from relufit.curves.fitter import Curve, Fitter
 from relufit.curves.points import Points
 from relufit.curves.polish import polish
-from relufit.curves.problem import Problem, Solutions
+from relufit.curves.problem import Problem
 from relufit.curves.rules import Contradiction, Rules
 
 FIRST_LOOK = 32  # pieces; more are tried only if the data ask for them
@@ -94,7 +94,7 @@ def _shortlist(fitter: Fitter, most: int, criterion: Criterion) -> np.ndarray:
     for pieces in range(top, rules.least_pieces - 1, -1):
         starts = on_grid[pieces][0][None]
         if above is not None:
-            starts = np.vstack([starts, _one_kink_fewer(problem, above)])
+            starts = np.vstack([starts, search.one_kink_fewer(problem, above, 4)])
         try:
             above = polish(problem, starts, rules.limits(pieces), search.STEPS)
         except Contradiction:
@@ -104,16 +104,6 @@ def _shortlist(fitter: Fitter, most: int, criterion: Criterion) -> np.ndarray:
         elif np.isfinite(best_score) and pieces < len(best) - 4:
             break
     return best
-
-
-def _one_kink_fewer(problem: Problem, solution: Solutions) -> np.ndarray:
-    """Sets of knots that each lack one of the kinks that matter least."""
-    knots, values = solution.knots[0], solution.values[0]
-    share = np.diff(knots)[:-1] / np.maximum(knots[2:] - knots[:-2], np.finfo(float).tiny)
-    off_chord = values[1:-1] - values[:-2] - share * (values[2:] - values[:-2])
-    ranks = problem.moments.ranks(knots)
-    least = np.argsort(off_chord**2 * (ranks[2:] - ranks[:-2]))[:4]
-    return np.array([np.delete(knots, kink + 1) for kink in least])
 
 
 def _walk(fitter: Fitter, knots: np.ndarray, most: int, criterion: Criterion) -> Curve:

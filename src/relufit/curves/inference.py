@@ -99,6 +99,11 @@ def uncertainty(
     strengths, directions = np.linalg.eigh(information)
     seen = strengths > 1e-13 * sums.max()
     root, blind = free @ directions[:, seen] / np.sqrt(strengths[seen]), free @ directions[:, ~seen]
+    # Two points and a free kink make a jump, which could lie anywhere between those points.
+    distinct = data.merged().x
+    inside = distinct.searchsorted(line.x[1:], "right") - distinct.searchsorted(line.x[:-1])
+    jumps = (inside < 3) & (np.r_[False, ~held_kinks] | np.r_[~held_kinks, False])
+    blind = np.hstack([blind, free @ free[jumps.repeat(2)].T])
 
     residuals = np.sqrt(data.w) * (data.y - line(data.x))
     n, rank = len(data), int(seen.sum())

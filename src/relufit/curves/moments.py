@@ -36,12 +36,15 @@ class Terms(NamedTuple):
 
 
 class Moments:
-    """Sums of w, w x, w x^2, w y and w x y over ranges of distinct points."""
+    """Sums of w, w x, w x^2, w y and w x y over ranges of distinct points.
 
-    def __init__(self, points: Points) -> None:
+    `floor`, a share of a point's weight, draws the two ends of an empty piece together.
+    """
+
+    def __init__(self, points: Points, floor: float) -> None:
         self.x = points.x
         self._span = points.x[-1] - points.x[0]
-        self._floor = RIDGE * float(np.median(points.w))
+        self._floor = floor * float(np.median(points.w))
         levels = len(points).bit_length()
         size, spare = 2**levels, 2**levels - len(points)
         x = np.r_[points.x, np.full(spare, points.x[-1])]

@@ -10,11 +10,12 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import nnls
 
-from relufit.curves.moments import Moments, Terms
+from relufit.curves.moments import RIDGE, Moments, Terms
 from relufit.curves.points import Points
 from relufit.curves.rules import Limits, Rules
 
 RESOLUTION = 1e-13  # of the sum of w y^2: costs closer than this are equal
+CONSTRAINED_FLOOR = 1e-11  # the constrained step needs a better conditioned cost
 
 
 class Solutions(NamedTuple):
@@ -44,7 +45,7 @@ class Problem:
         y = points.y - self._line(points.x)
         self._scale = np.abs(y).max() or 1.0
         self.points = Points(points.x, y / self._scale, w)
-        self.moments = Moments(self.points)
+        self.moments = Moments(self.points, CONSTRAINED_FLOOR if rules.bind_slopes else RIDGE)
         self.total = float(w @ self.points.y**2)
         self.resolution = RESOLUTION * self.total
         self.sse_per_cost = float(points.w.sum() * self._scale**2)
@@ -86,12 +87,27 @@ class Problem:
         valid &= ((low <= kinks) & (kinks <= high)).all(axis=1)
         values, costs = np.zeros(knots.shape), np.full(len(knots), np.inf)
         if valid.any():
-            kept = knots[valid]
-            terms = self.terms(kept, self.moments.ranks(kept))
-            a, b = self.end_values(kept, terms, np.zeros_like(kept[:, 1:-1], bool), limits)
-            values[valid, :-1], values[valid, -1] = a, b[:, -1]
-            costs[valid] = self.total + terms.cost(a, b).sum(axis=1)
+            values[valid], costs[valid] = self.values_at(knots[valid], limits)
         return Solutions(knots, values, costs)
+
+    def values_at(self, knots: np.ndarray, limits: Limits) -> tuple[np.ndarray, np.ndarray]:
+        """The best values and their costs, whether or not the knots themselves are allowed."""
+        terms = self.terms(knots, self.moments.ranks(knots))
+        a, b = self.end_values(knots, terms, np.zeros_like(knots[:, 1:-1], bool), limits)
+        values = np.hstack([a, b[:, -1:]])
+        if self.rules.bind_slopes:
+            values = self._made_feasible(knots, values, limits)
+        return values, self.total + terms.cost(values[:, :-1], values[:, 1:]).sum(axis=1)
+
+    def _made_feasible(self, knots: np.ndarray, values: np.ndarray, limits: Limits) -> np.ndarray:
+        """Or a search would favour knots so close that a broken rule hides in their rounding."""
+        widths, curvature = np.diff(knots), self.rules.curvature
+        slopes = allowed = np.diff(values) / widths
+        if curvature:
+            allowed = curvature * np.maximum.accumulate(curvature * slopes, axis=1)
+        allowed = np.clip(allowed, *self.working_slopes(limits.slopes).T)
+        values[:, 1:] += np.cumsum((allowed - slopes) * widths, axis=1)
+        return values
 
     def end_values(
         self, knots: np.ndarray, terms: Terms, loose: np.ndarray, limits: Limits

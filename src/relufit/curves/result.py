@@ -60,9 +60,9 @@ class CurveFit(HasPolyline):
         variation = data.w @ (data.y - np.average(data.y, weights=data.w)) ** 2
         return Summary(
             self.polyline,
-            known.kinks(coverage),
-            known.slopes(coverage),
-            known.slope_changes(coverage),
+            self.kinks(coverage),
+            self.slopes(coverage),
+            self.slope_changes(coverage),
             coverage,
             len(data),
             known.degrees_of_freedom,
@@ -75,6 +75,12 @@ class CurveFit(HasPolyline):
     def kinks(self, coverage: float = 0.95) -> Estimates:
         """The kinks with their standard errors and intervals."""
         return self._uncertainty.kinks(coverage)
+
+    def slopes(self, coverage: float = 0.95) -> Estimates:
+        return self._uncertainty.slopes(coverage)
+
+    def slope_changes(self, coverage: float = 0.95) -> Estimates:
+        return self._uncertainty.slope_changes(coverage)
 
     def confidence_band(self, x: Any, coverage: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         """(low, high) for the true curve, at each x on its own."""

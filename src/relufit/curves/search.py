@@ -1,6 +1,7 @@
 """The best knots: a programme over a grid on the whole range, then over windows round each kink."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +16,8 @@ EVERY_POINT_UP_TO = 256
 WINDOW = np.arange(-10, 11)
 STARTS = 40
 STEPS = 12
+SMOOTHED_KNOTS = 100
+RELOCATIONS = 36
 HOP_UP_TO = 24  # pieces
 
 
@@ -27,16 +30,71 @@ def search(problem: Problem, limits: Limits, known: np.ndarray | None = None) ->
     if np.isinf(best.costs[0]):
         return best
     # A grid's own error draws kinks to wrong places. The second has none where good fits bend.
-    ranks = _ranks(problem, best.knots[0])
     parts = max(GRID // 3 // limits.pieces, 4)
-    between = np.interp(np.arange(parts * limits.pieces) / parts, range(len(ranks)), ranks)
-    between = _places(problem, np.delete(between, np.s_[::parts]))
+    between = _places(problem, _subdivided(_ranks(problem, best.knots[0]), parts))
     others = found.knots[np.argsort(found.costs)].ravel()
     distinct = np.unique(np.round(8 * _ranks(problem, others)), return_index=True)[1]
     others = others[np.sort(distinct)[: GRID // 3]]
     grid = np.unique(np.r_[best.knots[0], between, others, _telling(problem, GRID // 4)])
     best = best_of(problem, _from_grid(problem, grid, limits, best.knots))
+    if problem.rules.bind_slopes:
+        best = _relocate(problem, _beside_smoothed(problem, best, limits), limits)
     return refine(problem, best, limits)
+
+
+def _beside_smoothed(problem: Problem, best: Solutions, limits: Limits) -> Solutions:
+    """The programme only estimates what a bound on a slope costs. So also try the knots that best
+    follow a fine polyline which obeys the bounds already."""
+    fine = np.unique(_places(problem, np.linspace(0, len(problem.x) - 1, SMOOTHED_KNOTS)))
+    fine = np.union1d(fine, problem.rules.fixed)
+    widest = [limits.slopes[:, 0].min(), limits.slopes[:, 1].max()]
+    anywhere = [-np.inf, np.inf]
+    loose = Limits(np.tile(widest, (len(fine) - 1, 1)), np.tile(anywhere, (len(fine) - 2, 1)))
+    values = problem.raw_values(fine, problem.values_at(fine[None], loose)[0][0])
+    smoothed = replace(problem.points, y=np.interp(problem.x, fine, values))
+    rules = replace(problem.rules, slopes=np.array(anywhere), curvature=0, flat=())
+    free = Problem(smoothed, rules, problem.counted)
+    starts = _from_grid(free, candidate_grid(free, limits), limits, None).knots
+    return polish(problem, np.vstack([best.knots, starts]), limits, STEPS)
+
+
+def _relocate(problem: Problem, best: Solutions, limits: Limits) -> Solutions:
+    """Move a kink that does little to anywhere else, while that helps. Bounds often idle one."""
+    for _ in range(limits.pieces):
+        ranks = _ranks(problem, best.knots[0])
+        parts = max(RELOCATIONS // limits.pieces, 2)
+        places = _places(problem, _subdivided(ranks, parts))
+        fewer = one_kink_fewer(problem, best, 4 if limits.pieces <= HOP_UP_TO else 1)
+        moved = np.column_stack([fewer.repeat(len(places), axis=0), np.tile(places, len(fewer))])
+        tried = problem.solve(np.sort(moved), limits)
+        costs = tried.costs.reshape(len(fewer), limits.pieces, -1)
+        in_each_piece = costs.argmin(axis=2).ravel() + np.arange(0, costs.size, parts - 1)
+        chosen = in_each_piece[np.argsort(tried.costs[in_each_piece])[: _starts(limits) // 2]]
+        starts = np.vstack([best.knots, tried.knots[chosen]])
+        last, best = best, polish(problem, starts, limits, STEPS)
+        if not _gained(problem, last, best):
+            break
+    return best
+
+
+def one_kink_fewer(problem: Problem, solution: Solutions, count: int) -> np.ndarray:
+    """Up to `count` sets of knots, each without one of the kinks that matter least."""
+    knots, values = solution.knots[0], solution.values[0]
+    share = np.diff(knots)[:-1] / np.maximum(knots[2:] - knots[:-2], np.finfo(float).tiny)
+    off_chord = values[1:-1] - values[:-2] - share * (values[2:] - values[:-2])
+    ranks = problem.moments.ranks(knots)
+    effects = off_chord**2 * (ranks[2:] - ranks[:-2])
+    effects[np.isin(knots[1:-1], problem.rules.fixed)] = np.inf
+    return np.array([np.delete(knots, kink + 1) for kink in np.argsort(effects)[:count]])
+
+
+def _gained(problem: Problem, last: Solutions, best: Solutions) -> bool:
+    return bool(last.costs[0] - best.costs[0] > 1e-7 * best.costs[0] + problem.resolution)
+
+
+def _subdivided(ranks: np.ndarray, parts: int) -> np.ndarray:
+    """The parts - 1 ranks inside each piece."""
+    return (ranks[:-1, None] + np.diff(ranks)[:, None] * np.arange(1, parts) / parts).ravel()
 
 
 def _starts(limits: Limits) -> int:
@@ -105,8 +163,7 @@ def refine(
         if spacing.max() == 0.5 and limits.pieces <= HOP_UP_TO:
             starts.append(_hops(problem, best.knots[0]))
         last, best = best, polish(problem, np.vstack(starts), limits, STEPS)
-        gained = last.costs[0] - best.costs[0] > 1e-7 * best.costs[0] + problem.resolution
-        if spacing.max() == 0.5 and not gained:
+        if spacing.max() == 0.5 and not _gained(problem, last, best):
             break
         share /= 5
     return best
