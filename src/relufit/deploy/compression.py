@@ -12,10 +12,10 @@ from relufit.training import perceptron
 from relufit.training.encoding import Rows
 from relufit.training.jobs import Progress, thread_pools
 from relufit.training.minibatch import Settings
-from relufit.training.plain import CHECKS, Units, descend
+from relufit.training.plain import CHECKS, Units, check_size, descend, start_matrices
 from relufit.training.plans import K
 
-MAX_DEPTH, MAX_WIDTH, MAX_INPUTS = 64, 1024, 20_000
+MAX_INPUTS = 20_000
 MOST_VALUES = 30_000_000  # in the matrix of inputs that the small network learns from
 # The sizes that `tolerance` tries, as (depth, width), by rising number of weights.
 LADDER = ((1, 2), (1, 4), (1, 8), (2, 8), (2, 12), (2, 16), (2, 24), (2, 32), (3, 32), (3, 48))
@@ -68,9 +68,7 @@ def compress(
 
 
 def _sizes(depth: int | None, width: int | None, tolerance: float | None) -> list[tuple[int, int]]:
-    for name, size, most in (("depth", depth, MAX_DEPTH), ("width", width, MAX_WIDTH)):
-        if size is not None and not (isinstance(size, int | np.integer) and 1 <= size <= most):
-            raise ValueError(f"{name} must be a whole number from 1 to {most}; got {size!r}.")
+    check_size(1 if depth is None else depth, 1 if width is None else width)
     if tolerance is None:
         return [(depth or 2, width or 32)]
     if not tolerance > 0:
@@ -100,8 +98,8 @@ class _Lesson:
         settings = Settings(
             steps, int(K("BS", 256)), K("LR", 0.02) * min(1, 4 / depth), K("WD", 0.0)
         )
-        everything, signs = np.arange(len(self.rows)), _monotone_signs(self.full)
-        for matrices in descend(self.rows, everything, [width] * depth, settings, self.rng, signs):
+        start = start_matrices(self.rows, [width] * depth, K("AX", 0.25), self.rng)
+        for matrices in descend(self.rows, start, settings, self.rng, _monotone_signs(self.full)):
             self.done += share / CHECKS
             if self.progress is not None:
                 self.progress(min(self.done, 1.0))

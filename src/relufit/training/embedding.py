@@ -9,6 +9,7 @@ from relufit.network.member import Lookup
 from relufit.training import bases
 from relufit.training.backends import Array, Backend, Interpolation
 from relufit.training.encoding import Axis, Encoding
+from relufit.training.soap import towards_zero
 
 TREND, GAP, FIRST_RAMP = 0, 1, 2  # the order of a number's shapes
 RARE_LEVEL = 20  # a level with this many rows learns at half pace
@@ -103,7 +104,7 @@ class Embedding:
         if self.shape.sparsity:
             xp, pull = self.backend.xp, rate * self.shape.sparsity
             for values in (parameters[0][:, :, FIRST_RAMP:], parameters[1]):
-                values -= xp.minimum(xp.maximum(values, -pull), pull)
+                towards_zero(xp, values, pull)
 
     def lookup(self, parameters: Sequence[np.ndarray]) -> Lookup:
         """One member's polylines at the encoding's knots, in float64."""

@@ -11,7 +11,7 @@ from relufit.training.activations import Activation
 from relufit.training.backends import Array, Backend
 from relufit.training.encoding import Rows
 from relufit.training.losses import Loss
-from relufit.training.soap import Soap, schedule_factor
+from relufit.training.soap import Soap, schedule_factor, towards_zero
 
 WARM_UP = 20  # steps
 SLOW_EVERY = 4  # steps between updates of the covariances and of the running average
@@ -45,7 +45,10 @@ class NoFront:
 
 @dataclass(frozen=True)
 class Settings:
-    """`jitter` is noise on the first layer's inputs, and `refresh` the steps between eigenbases."""
+    """`jitter` is noise on the first layer's inputs, and `refresh` the steps between eigenbases.
+
+    `sparsity` pulls the first layer's weights to zero, in units of the rate.
+    """
 
     steps: int
     batch: int
@@ -55,6 +58,7 @@ class Settings:
     loss: Loss = field(default_factory=Loss)
     jitter: float = 0.0
     refresh: int = 30
+    sparsity: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,6 +151,9 @@ class Trainer:
         self.soap.observe()
         self._move()
         self.front.sparsify(self.parameters[self.depth :], self.pace[3])
+        if self.settings.sparsity:
+            pull = self.pace[3] * self.settings.sparsity
+            towards_zero(self.backend.xp, self.parameters[0][:, :-1], pull)
         self.soap.track(self.pace[2])
 
     def _move(self) -> None:

@@ -15,7 +15,10 @@ from relufit.training.minibatch import NoFront, Parameters, Settings, Trainer, s
 from relufit.training.targets import Scaling
 
 DEEP_FROM = 5  # hidden layers; a deeper network starts near the identity
+MAX_DEPTH, MAX_WIDTH = 256, 2048
 CHECKS = 20
+HINGE_INPUTS = 30
+HINGE_QUANTILES = (0, 0.3, 0.5, 0.7, 0.85, 0.93, 0.97, 0.985, 0.993)
 REVIVE_UNTIL = 0.6  # share of the run
 LOOKED_AT = 1000  # rows, to place kinks and to find dead units
 
@@ -41,34 +44,43 @@ class Units:
         return pairs
 
 
+def check_size(depth: int, width: int) -> None:
+    for name, size, most in (("depth", depth, MAX_DEPTH), ("width", width, MAX_WIDTH)):
+        if not (isinstance(size, int | np.integer) and 1 <= size <= most):
+            raise ValueError(f"{name} must be a whole number from 1 to {most}; got {size!r}.")
+
+
 def descend(
     rows: Rows,
-    train: np.ndarray,
-    hidden: Sequence[int],
+    matrices: Sequence[np.ndarray],
     settings: Settings,
     rng: np.random.Generator,
     signs: np.ndarray | None = None,
-) -> Iterator[Sequence[np.ndarray]]:
+) -> Iterator[list[np.ndarray]]:
     """The `perceptron` matrices at CHECKS even points of a run. `signs` marks monotone inputs."""
-    looked_at, outputs = rows.inputs[train[:LOOKED_AT]], rows.targets.shape[1]
-    start, limits = Parameters(_start(looked_at, hidden, outputs, rng)), None
+    start, limits = Parameters(matrices), None
     if signs is not None and signs.any():
-        limits = monotone.layer_limits(signs, hidden, outputs)
+        hidden = [len(matrix) - 1 for matrix in matrices[1:]]
+        limits = monotone.layer_limits(signs, hidden, rows.targets.shape[1])
         start = monotone.within(start, limits)
     trainer = Trainer(Backend(), rows, NoFront(), [start], settings, rng, limits)
     stops = sorted({stop_at((check + 1) / CHECKS, settings.steps) for check in range(CHECKS)})
-    for stop, average in zip(stops, trainer.run([train], stops), strict=True):
+    looked_at = rows.inputs[: 2 * LOOKED_AT]
+    for stop, average in zip(stops, trainer.run([np.arange(len(rows))], stops), strict=True):
         if stop < REVIVE_UNTIL * settings.steps:
             revive([matrices[0] for matrices in trainer.parameters], looked_at, rng)
-        yield trainer.members(average)[0].matrices
+        yield list(trainer.members(average)[0].matrices)
 
 
-def _start(
-    inputs: np.ndarray, hidden: Sequence[int], outputs: int, rng: np.random.Generator
+def start_matrices(
+    rows: Rows, hidden: Sequence[int], hinged: float, rng: np.random.Generator
 ) -> list[np.ndarray]:
-    matrices = perceptron.random_matrices([inputs.shape[1], *hidden, outputs], rng)
+    """Every kink starts inside the data. A share `hinged` of the first layer reads one input each."""
+    rows = rows.take(slice(2 * LOOKED_AT))
+    sizes = [rows.inputs.shape[1], *hidden, rows.targets.shape[1]]
+    matrices = perceptron.random_matrices(sizes, rng)
     deep = len(hidden) >= DEEP_FROM
-    h = inputs
+    h = rows.inputs
     for depth, matrix in enumerate(matrices[:-1]):
         W = matrix[:-1, :-1]
         if deep and depth:
@@ -78,8 +90,44 @@ def _start(
         shares = rng.uniform(0, 0.05 if deep else 0.8, z.shape[1])
         lowest = np.sort(z, axis=0)[(shares * len(z)).astype(int), np.arange(z.shape[1])]
         matrix[-1, :-1] = -lowest
-        h = np.maximum(z - lowest, 0)
+        if depth == 0:
+            hinges = _best_hinges(rows, int(len(lowest) * hinged))
+            matrix[:, : hinges.shape[1]] = hinges
+        h = np.maximum(h @ W + matrix[-1, :-1], 0)
     return matrices
+
+
+def _best_hinges(rows: Rows, count: int) -> np.ndarray:
+    """(inputs + 1, at most count): units on one input each, picked greedily for an additive fit.
+
+    Descent hardly ever finds a sharp bend near the edge of an input's range by itself. Each unit is
+    scaled to a spread of 1, so that a steep one is not shaken loose by the first steps.
+    """
+    n, d = rows.inputs.shape
+    telling = np.argsort(-abs(rows.inputs.T @ rows.targets).sum(axis=1))[:HINGE_INPUTS]
+    sources = np.tile(telling, 2 * len(HINGE_QUANTILES))
+    signs = np.repeat([1.0, -1.0], len(sources) // 2)
+    signed = rows.inputs[:, sources] * signs
+    kinks = np.concatenate(
+        [np.quantile(s * rows.inputs[:, telling], HINGE_QUANTILES, axis=0) for s in (1, -1)],
+        axis=None,
+    )
+    units = np.maximum(signed - kinks, 0)
+    units -= units.mean(axis=0)
+    spreads = np.sqrt(np.mean(units**2, axis=0))
+    units /= np.maximum(spreads, 1e-6)
+    chosen = []
+    for _ in range(count):
+        sizes = np.einsum("ij,ij->j", units, units)
+        gains = ((rows.targets.T @ units) ** 2).sum(axis=0) / np.maximum(sizes, 1e-4 * n)
+        best = int(gains.argmax())
+        if gains[best] < 1e-4 * n or spreads[best] < 1e-6:
+            break
+        chosen.append(best)
+        units -= np.outer(units[:, best], units[:, best] @ units / sizes[best])
+    hinges = np.zeros((d + 1, len(chosen)))
+    hinges[sources[chosen], np.arange(len(chosen))], hinges[-1] = signs[chosen], -kinks[chosen]
+    return hinges / spreads[chosen]
 
 
 def revive(matrices: Sequence[np.ndarray], inputs: np.ndarray, rng: np.random.Generator) -> int:

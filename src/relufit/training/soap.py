@@ -6,6 +6,7 @@ work of a step is a few long operations.
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -100,3 +101,8 @@ class Soap:
 def schedule_factor(steps: np.ndarray) -> np.ndarray:
     """What the rate is multiplied by at steps 1, 2, ..., for `step` to be Adam's."""
     return (1 - MOMENTUM) * np.sqrt((1 - VARIANCE_MEMORY**steps) / (1 - VARIANCE_MEMORY))
+
+
+def towards_zero(xp: Any, values: Array, pull: Array) -> None:
+    """In place, the proximal step of an L1 penalty: values within `pull` of zero become zero."""
+    values -= xp.minimum(xp.maximum(values, -pull), pull)
