@@ -1,0 +1,37 @@
+"""The page's files, and the settings that it starts from."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from relufit.explorer import fits, targets
+
+STATIC = Path(__file__).parent / "static"
+STYLES = ("page", "controls", "charts", "screens")
+
+
+def static_files() -> dict[str, str]:
+    """The text of each module and of the style sheet, by its path in the page's address."""
+    modules = {path.relative_to(STATIC).as_posix(): path for path in sorted(STATIC.rglob("*.js"))}
+    style = "".join((STATIC / "styles" / f"{name}.css").read_text("utf-8") for name in STYLES)
+    return {"style.css": style} | {name: path.read_text("utf-8") for name, path in modules.items()}
+
+
+def page_html(head: str, **settings: Any) -> str:
+    """The page, with `head` to load its style and code, and `settings` beside the common ones."""
+    common = {
+        "curves": {name: formula for name, (formula, _, _) in targets.CURVES.items()},
+        "maxWidth": targets.MAX_WIDTH,
+        "frameSteps": fits.frame_steps(),
+        "sweepRate": fits.SWEEP_RATE,
+        "sweepSeeds": len(fits.SWEEP_SEEDS),
+    }
+    template = Template((STATIC / "index.html").read_text("utf-8"))
+    return template.substitute(head=head, settings=script_json(common | settings))
+
+
+def script_json(value: Mapping[str, Any]) -> str:
+    """JSON in which no text can end the script element that holds it."""
+    return json.dumps(value).replace("<", "\\u003c")

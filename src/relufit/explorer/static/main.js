@@ -1,0 +1,83 @@
+// Shows the current step, and draws it again whenever the state changes or an answer arrives.
+//
+// A step is a module with a `name`, a `title`, the markup of its `story`, `figure` and `controls`,
+// and `mount(root)`, which returns {draw, change}. `draw()` may return {values, readings} for the
+// controls and {busy} while it waits. `change` takes the controls' input, if not the state itself.
+
+import { element, listen, sync } from "./controls.js";
+import { onAnswer } from "./source.js";
+import { onChange, set, state } from "./state.js";
+import * as beyond from "./steps/beyond.js";
+import * as polyline from "./steps/polyline.js";
+import * as regression from "./steps/regression.js";
+import * as sum from "./steps/sum.js";
+import * as training from "./steps/training.js";
+import * as unit from "./steps/unit.js";
+import * as wider from "./steps/wider.js";
+
+const STEPS = [unit, sum, polyline, regression, training, wider, beyond];
+const main = document.querySelector("main");
+const [back, next, theme] = ["back", "next", "theme"].map((id) => document.getElementById(id));
+let shown = {};
+let scheduled = 0;
+
+const tabs = STEPS.map(({ name }, i) => {
+  const parts = [element("b", {}, i + 1), element("span", {}, name)];
+  const tab = element("button", { type: "button", ariaLabel: `Step ${i + 1}: ${name}` }, ...parts);
+  tab.onclick = () => set({ step: i + 1 });
+  document.getElementById("steps").append(element("li", {}, tab));
+  return tab;
+});
+back.onclick = () => set({ step: state.step - 1 });
+next.onclick = () => set({ step: state.step + 1 });
+theme.onclick = () => {
+  const prefersDark = matchMedia("(prefers-color-scheme: dark)").matches;
+  const isDark = state.theme === "auto" ? prefersDark : state.theme === "dark";
+  set({ theme: isDark ? "light" : "dark" });
+};
+
+function open(number) {
+  const step = STEPS[number - 1];
+  const root = element("article");
+  root.innerHTML = `
+    <div class="story">
+      <p class="count">Step ${number} of ${STEPS.length}</p>
+      <h2 tabindex="-1">${step.title}</h2>${step.story}
+    </div>
+    <div class="figure">${step.figure}</div>
+    <div class="controls">${step.controls}</div>`;
+  main.replaceChildren(root);
+  if (shown.root) {
+    root.querySelector("h2").focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+  shown = { number, root, ...step.mount(root) };
+  listen(root, shown.change ?? set);
+
+  document.title = `${step.title} · A ReLU network is a polyline`;
+  tabs.forEach((tab, i) => (tab.ariaCurrent = i + 1 === number ? "step" : null));
+  const [before, after] = [STEPS[number - 2], STEPS[number]];
+  Object.assign(back, { disabled: !before, textContent: `← ${before?.name}` });
+  Object.assign(next, { disabled: !after, textContent: `${after?.name} →` });
+}
+
+function draw() {
+  cancelAnimationFrame(scheduled);
+  scheduled = 0;
+  document.documentElement.dataset.theme = state.theme;
+  if (shown.number !== state.step) open(state.step);
+  const { values, readings, busy = false } = shown.draw() ?? {};
+  sync(shown.root, { ...state, ...values }, readings);
+  main.ariaBusy = busy;
+}
+
+function drawSoon() {
+  scheduled ||= requestAnimationFrame(draw);
+}
+
+onChange(draw);
+onAnswer(drawSoon);
+new ResizeObserver(drawSoon).observe(main);
+// A file dropped on a step that takes none would otherwise replace the page.
+for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
+draw();
