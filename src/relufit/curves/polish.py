@@ -23,7 +23,7 @@ def best_of(problem: Problem, solutions: Solutions) -> Solutions:
     """The cheapest, and among equals the one that swings least between the points."""
     equal = solutions.costs <= solutions.costs.min() + problem.resolution
     swings = np.where(equal, np.abs(np.diff(solutions.values)).sum(axis=1), np.inf)
-    return solutions.pick(swings.argmin(keepdims=True))
+    return solutions.pick(swings.argmin(axis=0, keepdims=True))
 
 
 def descend(problem: Problem, starts: np.ndarray, limits: Limits, steps: int) -> Solutions:

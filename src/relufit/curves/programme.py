@@ -7,7 +7,7 @@ The best of these paths, which lie in different valleys, are then polished exact
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,8 +30,7 @@ class Links(NamedTuple):
     widths: np.ndarray
     starts: np.ndarray | None = None
 
-    def part(self, index: object) -> "Links":
-        key: tuple = np.index_exp[index]  # type: ignore[type-var,assignment]
+    def part(self, key: Any) -> "Links":
         return Links(Terms(*(t[key] for t in self.terms)), self.barred[key], self.widths[key])
 
     def reversed(self) -> "Links":

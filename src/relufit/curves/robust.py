@@ -1,6 +1,5 @@
 """Huber's loss by reweighted least squares: each round lowers the loss, under the same rules."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +16,7 @@ ROUNDS = 200
 SEARCHES = 4
 
 
-def scaled_residuals(data: Points, curve: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+def scaled_residuals(data: Points, curve: Curve) -> np.ndarray:
     return np.sqrt(data.w) * (data.y - curve(data.x))
 
 

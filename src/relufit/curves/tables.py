@@ -89,7 +89,8 @@ def tabulate(
     """
     if (tolerance is None) == (pieces is None):
         raise ValueError("Give either a tolerance (the worst error allowed) or a number of pieces.")
-    blank = blank_polyline(*(point_columns(function) or ((), ())), outside)
+    x, y = point_columns(function) or ((), ())
+    blank = blank_polyline(x, y, outside)
     if tolerance is not None:
         tolerance = positive_number(tolerance, "tolerance")
         target = read_target(function, interval, relative)

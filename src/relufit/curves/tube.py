@@ -25,7 +25,8 @@ def fewest_pieces(x: np.ndarray, low: np.ndarray, high: np.ndarray, most: int) -
     floor, ceiling = deque([(xs[0], lows[0])]), deque([(xs[0], highs[0])])
     steep: Line = (xs[0], highs[0], math.inf)
     flat: Line = (xs[0], lows[0], -math.inf)
-    lines, windows = [], []
+    lines: list[Line] = []
+    windows = []
     for i in range(1, len(xs)):
         at, bottom, top = xs[i], lows[i], highs[i]
         highest = steep[1] + steep[2] * (at - steep[0])

@@ -38,8 +38,7 @@ def read_network(
         raise ValueError(f"A polyline has one input, and this network has {network.n_inputs}.")
     if output not in range(network.n_outputs):
         raise ValueError(f"output must be from 0 to {network.n_outputs - 1}; got {output!r}.")
-    column = network.columns and network.columns.each[0]
-    dates = column is not None and column.kind == "date"
+    dates = network.columns is not None and network.columns.each[0].kind == "date"
     x = _ends(network, interval, dates)
 
     *hidden, (last_weights, last_bias) = network.layers(sparse=True)
