@@ -96,6 +96,13 @@ def test_a_layer_with_no_units_is_a_constant(name, tmp_path, run):
     assert_array_equal(run(export(network, tmp_path / name), np.ones((3, 2))), 7.5)
 
 
+def test_c_outgrows_short_indices_and_the_stack(networks, tmp_path, run_c):
+    network, X = networks["plain"]([14, 5000, 1]), np.eye(14)
+    done = export(network, tmp_path / "model.h", precision="double")
+    assert "static model_real h[2][5000]" in done.path.read_text()
+    assert_allclose(run_c(done, X)[:, 0], network.predict(X), atol=1e-12)
+
+
 def test_forcing_float32_warns_of_its_cost(networks, tmp_path):
     with pytest.warns(UserWarning, match="off by up to"):
         assert export(networks["sawtooth"](), tmp_path / "m.h", precision="float").error > 0.1

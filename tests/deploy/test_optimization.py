@@ -224,3 +224,12 @@ def test_the_search_alone_follows_several_equalities(networks, monkeypatch):
     best = optimize(network, constraints=constraints, gap=1e3)
     assert best.value == approx(truth, abs=1e-2)
     assert best.x[:4].sum() == approx(1, abs=1e-9)
+
+
+def test_an_interruption_gets_through_the_solver(networks):
+    def interrupt(seconds, value, bound):
+        if seconds > 0.5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        optimize(networks["plain"]([40, 32, 32, 1]), time_limit=10, progress=interrupt)

@@ -43,9 +43,8 @@ def command(
     full = import_network(model)
     read = read_for_model(data, full, reading)
     say(read.account)
-    sizes = {name: size for name, size in (("depth", depth), ("width", width)) if size is not None}
     with progress_bar("Compressing") as progress:
-        small = compress(full, read.inputs, **sizes, tolerance=tolerance, progress=progress)
+        small = compress(full, read.inputs, depth, width, tolerance, progress=progress)
     small.save(output)
 
     shape = " and ".join(map(str, small.widths)) or "no"

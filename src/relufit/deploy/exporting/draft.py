@@ -63,5 +63,5 @@ def _meanings(column: Column) -> list[str]:
     else:
         unit = ", in seconds since 1970 (UTC)" * (column.kind == "date")
         span = f", from {column.low:.10g} to {column.high:.10g}" * (column.low < column.high)
-        meanings = [name + unit + span + f"; for a gap, give {column.fill!r}" * column.has_gaps]
+        meanings = [name + unit + span + f"; for a gap, give {column.fill}" * column.has_gaps]
     return meanings + [f"1 if {name} is missing, else 0"] * column.has_gaps

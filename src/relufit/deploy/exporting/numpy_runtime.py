@@ -80,7 +80,7 @@ def _activate(heights: np.ndarray | None, z: np.ndarray) -> np.ndarray:
 
 def encode(columns: list[dict[str, Any]], named: bool, X: Any) -> np.ndarray:
     """(rows, inputs) from a table: a data frame, a dict of columns, a list of rows or an array."""
-    if named and hasattr(X, "columns" if not isinstance(X, dict) else "keys"):
+    if named and (hasattr(X, "columns") or isinstance(X, dict)):
         cells = [np.atleast_1d(X[column["name"]]) for column in columns]
     else:
         table = np.asarray(X, None if hasattr(X, "dtype") else object)

@@ -3,6 +3,7 @@
 import base64
 import inspect
 import io
+import json
 import textwrap
 from dataclasses import asdict
 from functools import partial
@@ -54,8 +55,7 @@ def draft(source: Source, kind: type) -> Draft:
 def _write(source: Source, arrays: Arrays, path: Path, description: list[str]) -> None:
     columns, packed = columns_of(source.network), io.BytesIO()
     np.savez_compressed(packed, allow_pickle=False, **arrays)
-    plain = (asdict(c) | {key: float(getattr(c, key)) for key in ("low", "high", "fill")}
-             | {"has_gaps": bool(c.has_gaps)} for c in columns.each)  # fmt: skip
+    plain = json.loads(json.dumps(asdict(columns)))["each"]  # with no NumPy types in its repr
     text = TEMPLATE.format(
         description=textwrap.indent("\n".join(description), "# "),
         runtime=inspect.getsource(numpy_runtime).split("\n\n", 1)[1],

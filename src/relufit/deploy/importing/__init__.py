@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from relufit.deploy.domain import knows_ranges
+from relufit.deploy.importing.steps import plain_columns
 from relufit.network import frames
 from relufit.network.columns import Columns
 from relufit.network.model_file import load
@@ -58,18 +60,15 @@ def _convert(model: Any) -> Network:
 
 
 def _with_ranges(network: Network, X: Any) -> Network:
-    from relufit.deploy.importing.steps import plain_columns
-
     cells = network.cells(X)
     if not len(cells):
         raise ValueError("X has no rows to take the ranges from.")
     columns = network.columns or plain_columns(network.n_inputs, frames.frame_names(X))
-    each = []
+    each, has_fills = [], knows_ranges(columns)  # new fills would change what the model predicts
     for column, values in zip(columns.each, cells.T, strict=True):
         known = values[~np.isnan(values)]
         if column.kind != "text" and len(known):
-            # With gaps in training, the weights were made for the fill that is there.
-            fill = column.fill if column.has_gaps else float(np.median(known))
+            fill = column.fill if has_fills else float(np.median(known))
             column = replace(column, low=float(known.min()), high=float(known.max()), fill=fill)
         each.append(column)
     return replace(network, columns=Columns(tuple(each), columns.named))

@@ -164,7 +164,7 @@ class Encloser:
         centre = slope * (high + low)[:, sources] / 2 + front.offset[:, channels]
         others = (part[:, channels] for part in (front.error, front.low, front.high))
         first = h = _Band(centre, slopes, *others)
-        hidden = []
+        hidden: list[_Relaxed] = []
         for layer, sizes, terms in layers[:-1]:
             if hidden and len(layer.bias) <= TRACED_UNITS and isinstance(sizes, np.ndarray):
                 error = _trace_error(layer, hidden[-TRACED_LAYERS:])

@@ -19,9 +19,9 @@ def restrict(network: Network, domain: Domain) -> tuple[list[Table], list[Reader
     return _from_lookups(network, network.knots, domain)
 
 
-def choice_inputs(domain: Domain, column: int) -> sparse.csr_array:
+def choice_inputs(domain: Domain, column: int, chosen: slice = slice(None)) -> sparse.csr_array:
     """(choices, the column's inputs): how each choice is coded for the plain network."""
-    alone, cells = Columns((domain.columns.each[column],)), domain.choices[column][:, None]
+    alone, cells = Columns((domain.columns.each[column],)), domain.choices[column][chosen, None]
     blocks = np.array_split(cells, len(cells) // 256 + 1)
     return sparse.vstack([sparse.csr_array(alone.inputs(block)) for block in blocks], format="csr")
 

@@ -7,6 +7,8 @@ with h and n in [0, 1] and s binary. So every variable and row is of order one, 
 
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
 
 import highspy
 import numpy as np
@@ -18,6 +20,7 @@ from relufit.network.chains import Chain
 
 Status = highspy.HighsModelStatus
 FEASIBILITY = 1e-8
+WATCH_SECONDS = 0.05
 LP_MARGIN = 1e-6  # of a unit's range: covers the tolerances of the programme that found it
 MAX_AMPLIFICATION = 1e7  # past this, errors within the tolerances could swamp the objective
 # The search has supplied a good point, so HiGHS's own heuristics would only cost time.
@@ -67,8 +70,11 @@ class Programme:
         leaks = self.leaks @ abs(self.values[1:]) / problem.output_scales
         return bool((leaks[used] < MAX_AMPLIFICATION).all())
 
-    def solve(self, cutoff: float, deadline: float, report: Callable[[float], None]) -> float:
-        """A lower bound over the box, at most `cutoff`. Points found go to the problem."""
+    def solve(self, cutoff: float, deadline: float, go_on: Callable[[float], bool]) -> float:
+        """A lower bound over the box, at most `cutoff`. Points found go to the problem.
+
+        `go_on` is told the bound as it rises, and may stop the solver.
+        """
         problem, highs = self.problem, self.highs
         goal = self.values @ problem.objective
 
@@ -80,15 +86,12 @@ class Programme:
         highs.setOptionValue("mip_abs_gap", problem.tolerance / problem.scale / 10)
         if self.whole:
             highs.setOptionValue("objective_bound", (cutoff - goal[0]) / problem.scale)
-        highs.cbMipImprovingSolution += lambda event: self._offer(event.data_out.mip_solution)
-        highs.cbMipInterrupt += lambda event: report(in_units(event.data_out.mip_dual_bound))
-        status = self._run(deadline)
-        highs.clearCallbacks()
+        status = self._run_watched(deadline, lambda bound: go_on(in_units(bound)))
         if highs.getSolution().value_valid:
             self._offer(highs.getSolution().col_value)
         if status in (Status.kInfeasible, Status.kObjectiveBound):
             return cutoff
-        if self.whole and status in (Status.kOptimal, Status.kTimeLimit):
+        if self.whole and status in (Status.kOptimal, Status.kTimeLimit, Status.kInterrupt):
             return in_units(highs.getInfo().mip_dual_bound)
         return in_units(highs.getObjectiveValue()) if status == Status.kOptimal else -np.inf
 
@@ -105,6 +108,30 @@ class Programme:
         self.highs.setOptionValue("time_limit", spent + max(deadline - time.monotonic(), 1e-3))
         self.highs.run()
         return self.highs.getModelStatus()
+
+    def _run_watched(self, deadline: float, go_on: Callable[[float], bool]) -> Status:
+        """HiGHS swallows what a callback raises, Ctrl-C included, so it runs in its own thread."""
+        bound, stop, found = -np.inf, False, []
+
+        def look(event: Any) -> None:
+            nonlocal bound
+            bound = event.data_out.mip_dual_bound
+            event.interrupt(stop)
+
+        self.highs.cbMipInterrupt += look
+        self.highs.cbMipImprovingSolution += lambda e: found.append(e.data_out.mip_solution.copy())
+        with ThreadPoolExecutor(1) as thread:
+            running = thread.submit(self._run, deadline)
+            thread.submit(highspy.Highs.resetGlobalScheduler, False)  # its workers end with it
+            try:
+                while not (stop or wait([running], WATCH_SECONDS).done):
+                    while found:
+                        self._offer(found.pop())
+                    stop = not go_on(bound)
+            finally:
+                stop = True
+        self.highs.clearCallbacks()
+        return running.result()
 
     def _require_whole(self) -> None:
         kinds = np.full(len(self.whole), highspy.HighsVarType.kInteger)
@@ -145,8 +172,9 @@ class Programme:
             if j in domain.choices:
                 added = self._add_variables(np.ones(count), named=True)
                 self._add_rows(np.ones((1, count)), added, np.ones(1), np.ones(1))
-                points[rows, j] = chosen = np.arange(count) + int(low[j])
-                inputs[rows, starts[j] : starts[j + 1]] = choice_inputs(domain, j)[chosen].toarray()
+                points[rows, j] = low[j] + np.arange(count)
+                chosen = slice(int(low[j]), int(high[j]) + 1)
+                inputs[rows, starts[j] : starts[j + 1]] = choice_inputs(domain, j, chosen).toarray()
             else:
                 top, step = (high[j] - low[j], 1) if domain.whole[j] else (1, high[j] - low[j])
                 added = self._add_variables(np.array([top], float), named=True)

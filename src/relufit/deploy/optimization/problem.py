@@ -6,7 +6,8 @@ from relufit.deploy.domain import Domain
 from relufit.deploy.optimization.constraints import Rules
 from relufit.network.network import Network
 
-ROUNDING = 1e-12  # a rule counts as met within this share of its terms' size
+ROUNDING = 1e-15  # of the size of a rule's terms
+SLACK = 1e-12  # a rule counts as met within that, and this share of how far its terms can move
 BATCH_WORK = 2e8  # multiplications between two looks at the clock
 REPAIR_PASSES, REPAIR_RULES = 8, 12
 
@@ -38,7 +39,8 @@ class Problem:
         reach = (domain.high - domain.low) @ on_points + self.output_scales @ on_outputs
         self.rule_scales = np.where(reach > 0, reach, 1.0)
         terms = np.maximum(abs(domain.low), abs(domain.high)) @ on_points + sizes @ on_outputs
-        self.limits = rules.limits + ROUNDING * reach + 1e-3 * ROUNDING * terms
+        self._rounded_limits = rules.limits + ROUNDING * terms
+        self.limits = self._rounded_limits + SLACK * reach
 
     @property
     def cutoff(self) -> float:
@@ -68,7 +70,7 @@ class Problem:
         reach = np.tile(np.where(domain.whole, 0, domain.high - domain.low), (len(points), 1))
         held = np.zeros((len(points), len(scales)), bool)
         for _ in range(REPAIR_PASSES):
-            broken = points @ normals > self.limits[which]
+            broken = points @ normals > self._rounded_limits[which]
             if not len(rows := np.flatnonzero(broken.any(axis=1) & reach.any(axis=1))):
                 break
             held |= broken

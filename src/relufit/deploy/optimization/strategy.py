@@ -14,6 +14,8 @@ from relufit.network.chains import Chain
 
 FEW_KINKS = 12  # with no more switching units than this, the solver finishes at once
 MANY_KINKS = 400  # with more, it would not lift the bound in any time that people wait
+TRIAL_SHARE = 0.2  # of the time left: in this the solver must pass splitting's bound, or stop
+LONGEST_TRIAL = 30.0  # seconds
 FIRST_REVIEW = 4096  # boxes; splitting is judged again each time their count doubles
 STALLED = 0.8  # splitting has stalled if a doubling leaves more than this share of the gap
 MAX_WEIGHTS = 2e7  # to multiply out for the solver
@@ -31,18 +33,20 @@ class Minimisation:
 
     def run(self) -> float:
         problem, domain = self.problem, self.problem.domain
-        rules = len(problem.limits)
-        if rules and not Programme(problem, domain.low, domain.high).has_point(self.deadline):
-            return np.inf
+        if len(problem.limits):
+            high = domain.high.copy()
+            high[list(domain.choices)] = 0  # no rule involves them, so the first choice will do
+            if not Programme(problem, domain.low, high).has_point(self.deadline):
+                return np.inf
         self._search()
         frontier, most_kinks = Frontier(problem), MANY_KINKS
         self.bound = frontier.bound
         while problem.value > self.bound + problem.tolerance and self._seconds_left() > 0:
             self.report(self.bound)
-            limit = min(most_kinks, MANY_KINKS if self._has_stalled(frontier) else FEW_KINKS)
-            if (kinks := frontier.kinks(*frontier.hull())) <= limit:
-                self.bound = max(self.bound, self._solve(*frontier.hull(), kinks, problem.cutoff))
-                most_kinks = kinks // 2 - 1  # if that failed, try again on a much smaller box
+            kinks = frontier.kinks(*frontier.hull())
+            if kinks <= min(most_kinks, self._kinks_worth_solving(frontier)):
+                self.bound = max(self.bound, self._solve(*frontier.hull(), kinks))
+                most_kinks = kinks * 2 // 3 - 1  # if that failed, try again on a smaller box
             elif frontier.can_split:
                 frontier.split(min(self.deadline, time.monotonic() + 1))
                 self.bound = max(self.bound, frontier.bound)
@@ -62,6 +66,14 @@ class Minimisation:
             now = time.monotonic()
             self._next_search = now + max(3 * (now - start), 1)
 
+    def _kinks_worth_solving(self, frontier: Frontier) -> float:
+        """Splitting's cost doubles with each input, the solver's with every few switching units."""
+        if self._has_stalled(frontier):
+            return MANY_KINKS
+        inputs = np.count_nonzero(self.problem.domain.high > self.problem.domain.low)
+        doublings = np.log2(max(frontier.visited / FIRST_REVIEW, 1))
+        return max(FEW_KINKS + 3 * doublings, 2.0 * inputs)
+
     def _has_stalled(self, frontier: Frontier) -> bool:
         if frontier.visited < self._next_review:
             return not frontier.can_split
@@ -76,10 +88,10 @@ class Minimisation:
             reach = 1e-3 * (domain.high - domain.low)
             low, high = domain.snap(point - reach), domain.snap(point + reach)
             if (kinks := frontier.kinks(low, high)) <= 3 * FEW_KINKS:
-                self._solve(low, high, kinks, np.inf, report=False)
+                self._solve(low, high, kinks, polishing=True)
 
     def _solve(
-        self, low: np.ndarray, high: np.ndarray, kinks: int, cutoff: float, report: bool = True
+        self, low: np.ndarray, high: np.ndarray, kinks: int, polishing: bool = False
     ) -> float:
         """The solver's bound on one box; minus infinity if it has none."""
         cost = self._n_weights * WEIGHT_SECONDS * (1 + (kinks + len(low)) / 100)
@@ -88,11 +100,14 @@ class Minimisation:
         programme = Programme(self.problem, low, high)
         if not programme.add_network(self._chain, self.deadline):
             return -np.inf
-        return programme.solve(
-            cutoff,
-            self.deadline,
-            lambda b: self.report(max(b, self.bound) if report else self.bound),
-        )
+        trial_end = time.monotonic() + min(TRIAL_SHARE * self._seconds_left(), LONGEST_TRIAL)
+
+        def go_on(bound: float) -> bool:
+            ahead = bound > self.bound and not polishing
+            self.report(bound if ahead else self.bound)
+            return ahead or time.monotonic() < trial_end
+
+        return programme.solve(np.inf if polishing else self.problem.cutoff, self.deadline, go_on)
 
     @cached_property
     def _n_weights(self) -> float:
