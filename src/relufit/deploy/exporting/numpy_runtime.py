@@ -100,7 +100,7 @@ def _encode_column(column: dict[str, Any], cells: np.ndarray) -> np.ndarray:
         found = np.array([codes.get(_spell(cell), -1) for cell in cells], int)
         inputs = (found[:, None] == np.arange(len(codes))) & ~gaps[:, None]
     else:
-        inputs, known = np.full(len(cells), column["fill"]), cells[~gaps]
+        inputs, known = np.full(len(cells), column["fill"], float), cells[~gaps]
         if column["kind"] == "date" and not plain:
             known = [_seconds(cell) for cell in known]
         inputs[~gaps] = known
