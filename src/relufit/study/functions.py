@@ -1,4 +1,4 @@
-"""The test functions of the Bauer-Kohler benchmark, on the unit cube."""
+"""Test functions on the unit cube: the Bauer-Kohler benchmark's, and two of five inputs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -50,10 +50,33 @@ def m5(X: np.ndarray) -> np.ndarray:
     return np.exp(np.linalg.norm(X, axis=1))
 
 
+_ORTHOGONAL = np.linalg.qr(np.random.default_rng(0).standard_normal((7, 7))).Q
+
+
+def m6(X: np.ndarray) -> np.ndarray:
+    """m1(|O| x / 2) for a fixed random orthogonal O, so that no input has a role of its own."""
+    return m1(X @ abs(_ORTHOGONAL).T / 2)
+
+
+def friedman(X: np.ndarray) -> np.ndarray:
+    x1, x2, x3, x4, x5 = X.T
+    return 10 * np.sin(np.pi * x1 * x2) + 20 * (x3 - 0.5) ** 2 + 10 * x4 + 5 * x5
+
+
+def nested(X: np.ndarray) -> np.ndarray:
+    x1, x2, x3, x4, x5 = X.T
+    return np.sin(2 * np.sin(3 * x1 + 2 * x2 + 0.5) + np.exp((x3 + x4 + x5) / 3))
+
+
 FUNCTIONS = {
     "m1": BenchmarkFunction(7, m1),
     "m2": BenchmarkFunction(7, m2),
     "m3": BenchmarkFunction(10, m3),
     "m4": BenchmarkFunction(7, m4),
     "m5": BenchmarkFunction(7, m5),
+}
+BAUER_KOHLER = FUNCTIONS | {"m6": BenchmarkFunction(7, m6)}
+OF_FIVE_INPUTS = {
+    "friedman": BenchmarkFunction(5, friedman),
+    "nested": BenchmarkFunction(5, nested),
 }

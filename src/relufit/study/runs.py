@@ -1,0 +1,76 @@
+"""Carrying out runs through joblib, and keeping each one's result so that a study can resume.
+
+A result is filed under a hash of everything that made it: the run's settings and the versions of
+the libraries. So a run is found again exactly when it would be repeated, whichever study asks.
+"""
+
+import hashlib
+import json
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+import pandas as pd
+import scipy
+import sklearn
+from joblib import Parallel, delayed, parallel_config
+
+import relufit
+from relufit.network.atomic import replacing
+from relufit.training.jobs import thread_pools
+
+Progress = Callable[[int, int], None]
+Record = dict[str, Any]
+
+
+class Run(Protocol):
+    """A dataclass whose fields decide what `measure` returns."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    def measure(self) -> dict[str, float]: ...
+
+
+def carry_out(
+    runs: Sequence[Run], folder: Path | None, jobs: int | None, fresh: bool, progress: Progress
+) -> pd.DataFrame:
+    """A row per run, in order. Only this process uses `folder`, so workers need not share it."""
+    paths = [folder / _file_name(run) for run in runs] if folder else []
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+    if fresh:  # all at the start, or stopping and resuming would mix old runs with new
+        for path in paths:
+            path.unlink(missing_ok=True)
+    records = {k: record for k, path in enumerate(paths) if (record := _kept(path))}
+    progress(len(records), len(runs))
+    if tasks := [delayed(_measure)(k, run) for k, run in enumerate(runs) if k not in records]:
+        for k, record in Parallel(jobs, batch_size=1, return_as="generator_unordered")(tasks):
+            if folder:
+                with replacing(paths[k]) as file:
+                    file.write(json.dumps(record).encode())
+            records[k] = record
+            progress(len(records), len(runs))
+    return pd.DataFrame([records[k] for k in range(len(runs))])
+
+
+def _measure(k: int, run: Run) -> tuple[int, Record]:
+    # Dask would send an estimator's inner jobs back to the cluster even with n_jobs=1.
+    with parallel_config(backend="sequential"), thread_pools().limit(limits=1):
+        start = time.thread_time()
+        found = run.measure()
+        return k, asdict(run) | found | {"cpu_seconds": round(time.thread_time() - start, 3)}
+
+
+def _file_name(run: Run) -> str:
+    versions = [library.__version__ for library in (relufit, np, scipy, sklearn)]
+    return hashlib.sha256(json.dumps([asdict(run), versions]).encode()).hexdigest()[:24] + ".json"
+
+
+def _kept(path: Path) -> Record | None:
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):  # a damaged file costs only its own run
+        return None
