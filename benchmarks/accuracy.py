@@ -1,4 +1,4 @@
-"""Error and CPU time of relufit and its peers, on folders of tables and on the test functions.
+"""Error and CPU time of relufit and its peers on tables and test functions, as Markdown.
 
     python -m benchmarks.accuracy FOLDER [FOLDER ...]
 
@@ -7,6 +7,7 @@ one method beside the kept results of the slow peers.
 """
 
 import argparse
+import sys
 import time
 import warnings
 from pathlib import Path
@@ -14,6 +15,7 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from benchmarks.accuracy_report import plot, report
 from benchmarks.methods import METHODS
 from benchmarks.tasks import Task, function_tasks, table_tasks
 
@@ -50,7 +52,7 @@ def run(method: str, tasks: list[Task], folder: Path, again: bool) -> None:
         METHODS[method](tasks[0].X[:50], tasks[0].y[:50])  # imports are not fitting time
     for task in tasks:
         kept.append(measure(method, task))
-        print(*kept[-1].values(), flush=True)
+        print(*kept[-1].values(), file=sys.stderr)
         pd.DataFrame(kept).to_csv(path, index=False)
 
 
@@ -62,12 +64,19 @@ def main() -> None:
     parser.add_argument("--methods", nargs="*", choices=METHODS, default=list(METHODS))
     parser.add_argument("--again", nargs="*", choices=METHODS, default=[], help="drop kept fits")
     parser.add_argument("--results", type=Path, default=RESULTS, help="where fits are kept")
+    parser.add_argument("--no-functions", action="store_true", help="fit only the tables")
+    parser.add_argument("--plot", type=Path, help="write a PNG of error against time")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     options.results.mkdir(parents=True, exist_ok=True)
-    tasks = [*table_tasks(options.folders), *function_tasks()]
+    tasks = [*table_tasks(options.folders), *(() if options.no_functions else function_tasks())]
     for method in options.methods:
         run(method, tasks, options.results, again=method in options.again)
+    fits = pd.concat(map(pd.read_csv, sorted(options.results.glob("*.csv"))))
+    fits = fits[fits.name.isin({task.name for task in tasks})]
+    print(report(fits))
+    if options.plot:
+        plot(fits, options.plot)
 
 
 if __name__ == "__main__":
