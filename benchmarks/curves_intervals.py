@@ -25,6 +25,7 @@ class Case:
 
 CASES = {
     "well separated": Case(runs=2000),
+    "1,000 points": Case(points=1000),
     "15 points": Case(points=15),
     "5% outliers, Huber": Case(outliers=True, runs=300),
     "kink 5 points from the end": Case(kink=0.45),

@@ -59,7 +59,17 @@ def test_with_given_knots_the_bands_are_those_of_linear_regression(hats):
 def test_intervals_cover_a_well_separated_kink():
     rng = np.random.default_rng(0)
     kinks = [fit_polyline(X, TRUTH + rng.normal(0, 0.2, 101), 2).kinks() for _ in range(200)]
-    assert 0.91 <= np.mean([each.low[0] < 4.05 < each.high[0] for each in kinks]) <= 0.98
+    assert 0.92 <= np.mean([each.low[0] < 4.05 < each.high[0] for each in kinks]) <= 0.98
+
+
+def test_a_kinks_interval_ends_where_the_error_has_grown_by_the_quantile():
+    y = Y + 0.6 * np.maximum(X - 7.5, 0)
+    fit = fit_polyline(X, y, 3)
+    kinks = fit.kinks()
+    for end in (kinks.low[0], kinks.high[0]):
+        growth = fit_polyline(X, y, 3, fixed_kinks=[end]).sse / fit.sse - 1
+        # The interval lets the other kink move to first order only.
+        assert np.sqrt(growth * 95) == approx(stats.t.ppf(0.975, 95), rel=0.05)
 
 
 def test_what_the_data_leave_open_is_said_to_be():

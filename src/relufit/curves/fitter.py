@@ -64,6 +64,10 @@ class Fitter:
                 return curve
         raise _misses_anchors(limits.pieces)
 
+    def exact_at(self, knots: np.ndarray) -> Problem:
+        """The problem with its blocks opened round these knots."""
+        return self._pose(self.blocks.around(knots), self._anchors(ANCHOR_WEIGHTS[0]))
+
     def _limits(self, pieces: int) -> Limits:
         self._need_distinct(pieces)
         return self.rules.limits(pieces)

@@ -4,13 +4,15 @@ Near the fit, moving a kink is the same as letting its two pieces part there. So
 in the two end values of every piece, and a kink moves by the gap between them over its bend.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import block_diag, null_space
 from scipy.special import stdtrit
 
 from relufit.curves.points import Points
+from relufit.curves.profiles import Profile, profiles
 from relufit.curves.rules import Rules
 from relufit.network.polyline import Polyline
 
@@ -32,9 +34,14 @@ class Estimates:
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
-    """The pieces' end values have the covariance sigma^2 root root', and are open along `blind`."""
+    """The pieces' end values have the covariance sigma^2 root root', and are open along `blind`.
+
+    Under Huber's loss, `data` have their outliers drawn in, and this is their least-squares fit.
+    """
 
     polyline: Polyline
+    data: Points
+    rules: Rules
     root: np.ndarray
     blind: np.ndarray
     held_kinks: np.ndarray
@@ -46,18 +53,39 @@ class Uncertainty:
             raise ValueError(f"coverage must be between 0 and 1, such as 0.95; got {coverage!r}.")
         return float(stdtrit(self.degrees_of_freedom, (1 + coverage) / 2))
 
-    def kinks(self, coverage: float) -> Estimates:
+    @cached_property
+    def _kink_errors(self) -> np.ndarray:
         line = self.polyline
         straight, bends = _straight(line), np.abs(np.diff(line.slopes))
         errors = self._errors(_gap_rows(line)) / np.where(straight, 1, bends)
-        errors = np.where(self.held_kinks, 0, np.where(straight, np.inf, errors))
-        found = self._estimates(line.kinks, errors, coverage)
+        return np.where(self.held_kinks, 0, np.where(straight, np.inf, errors))
+
+    @cached_property
+    def _profiles(self) -> list[Profile]:
+        return list(profiles(self.polyline, self.data, self.rules, self._kink_errors, self.sigma))
+
+    def kinks(self, coverage: float) -> Estimates:
+        line = self.polyline
+        found = self._estimates(line.kinks, self._kink_errors, coverage)
         low, high = np.clip([found.low, found.high], line.x[0], line.x[-1])
-        return Estimates(found.value, errors, low, high)
+        for profile in self._profiles:
+            low[profile.kink], high[profile.kink] = profile.interval(self.quantile(coverage))
+        return replace(found, low=low, high=high)
 
     def slopes(self, coverage: float) -> Estimates:
-        errors = self._errors(_slope_rows(self.polyline))
-        return self._estimates(self.polyline.slopes, errors, coverage)
+        """Widened to what each slope can be while a kink beside it runs over its interval."""
+        rows, gaps = _slope_rows(self.polyline), _gap_rows(self.polyline)
+        found = self._estimates(self.polyline.slopes, self._errors(rows), coverage)
+        for profile in self._profiles:
+            gap = gaps[profile.kink] @ self.root
+            for piece in (profile.kink, profile.kink + 1):
+                if 0 < found.standard_error[piece] < np.inf:
+                    slope = rows[piece] @ self.root
+                    held = self.sigma * np.linalg.norm(slope - gap * (slope @ gap) / (gap @ gap))
+                    down, up = profile.slope_reach(piece, held, self.quantile(coverage))
+                    found.low[piece] = min(found.low[piece], found.value[piece] + down)
+                    found.high[piece] = max(found.high[piece], found.value[piece] + up)
+        return found
 
     def slope_changes(self, coverage: float) -> Estimates:
         errors = self._errors(np.diff(_slope_rows(self.polyline), axis=0))
@@ -111,8 +139,9 @@ def uncertainty(
         inliers = max(float(np.mean(np.abs(residuals) <= huber_delta)), 1 / n)
         correction = 1 + rank / n * (1 - inliers) / inliers
         residuals = np.clip(residuals, -huber_delta, huber_delta) * correction / inliers
+        data = replace(data, y=line(data.x) + residuals / np.sqrt(data.w))
     sigma = np.sqrt(residuals @ residuals / (n - rank)) if n > rank else np.nan
-    return Uncertainty(line, root, blind, held_kinks, float(sigma), n - rank)
+    return Uncertainty(line, data, rules, root, blind, held_kinks, float(sigma), n - rank)
 
 
 def _held(line: Polyline, rules: Rules) -> tuple[np.ndarray, np.ndarray]:

@@ -30,7 +30,7 @@ def search(problem: Problem, limits: Limits, known: np.ndarray | None = None) ->
     if np.isinf(best.costs[0]):
         return best
     # A grid's own error draws kinks to wrong places. The second has none where good fits bend.
-    parts = max(GRID // 3 // limits.pieces, 4)
+    parts = max(GRID // 3 // limits.pieces, 4, min(limits.pieces // 8, 9))
     between = _places(problem, _subdivided(_ranks(problem, best.knots[0]), parts))
     others = found.knots[np.argsort(found.costs)].ravel()
     distinct = np.unique(np.round(8 * _ranks(problem, others)), return_index=True)[1]
