@@ -18,6 +18,7 @@ TRIAL_SHARE = 0.2  # of the time left: in this the solver must pass splitting's 
 LONGEST_TRIAL = 30.0  # seconds
 FIRST_REVIEW = 4096  # boxes; splitting is judged again each time their count doubles
 STALLED = 0.8  # splitting has stalled if a doubling leaves more than this share of the gap
+POLISH_SECONDS = 1.0  # kept back from the time limit
 MAX_WEIGHTS = 2e7  # to multiply out for the solver
 WEIGHT_SECONDS = 2e-7  # a generous cost of that, per weight
 
@@ -38,6 +39,8 @@ class Minimisation:
             high[list(domain.choices)] = 0  # no rule involves them, so the first choice will do
             if not Programme(problem, domain.low, high).has_point(self.deadline):
                 return np.inf
+        end = self.deadline
+        self.deadline -= min(self._seconds_left() / 20, POLISH_SECONDS)
         self._search()
         frontier, most_kinks = Frontier(problem), MANY_KINKS
         self.bound = frontier.bound
@@ -53,6 +56,7 @@ class Minimisation:
                 self._search()
             else:
                 break
+        self.deadline = min(end, time.monotonic() + 10 * POLISH_SECONDS)
         self._polish(frontier)
         return self.bound
 
@@ -82,9 +86,11 @@ class Minimisation:
         return gap >= STALLED * before or not frontier.can_split
 
     def _polish(self, frontier: Frontier) -> None:
-        """Move a nearly best point onto the exact corner beside it."""
-        point, domain = self.problem.point, self.problem.domain
-        if point is not None and self._seconds_left() > 0:
+        """Move a nearly best point onto the exact corner beside it, in small steps."""
+        problem, domain, before = self.problem, self.problem.domain, np.inf
+        while problem.value < before - problem.tolerance and self._seconds_left() > 0:
+            point, before = problem.point, problem.value
+            assert point is not None
             reach = 1e-3 * (domain.high - domain.low)
             low, high = domain.snap(point - reach), domain.snap(point + reach)
             if (kinks := frontier.kinks(low, high)) <= 3 * FEW_KINKS:
