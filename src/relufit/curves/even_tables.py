@@ -30,7 +30,7 @@ def even_table(
         return with_shifts(np.zeros(len(knots)))
     # Moving a chord half way to the curve halves its error, and no line does better. Each knot
     # follows its worse piece, which is the best of all unless the curve bends both ways there.
-    piece: np.ndarray = np.searchsorted(knots[1:-1], x)
+    piece = np.digitize(x, knots[1:-1], right=True)
     above, below = np.zeros((2, pieces))
     np.maximum.at(above, piece, misses)
     np.minimum.at(below, piece, misses)
