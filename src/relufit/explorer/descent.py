@@ -1,7 +1,7 @@
 """Full-batch gradient descent on c + sum v max(0, a x + b), for many runs at once.
 
 Between two kinks the network is a straight line, so running sums over the sorted points give the
-exact mean squared error and its gradient. A step costs O(M log n) for M units, not O(M n).
+mean squared error and its gradient. A step costs O(M log n) for M units, not O(M n).
 
 Training sees x scaled to [-1, 1], and y to mean 0 and variance 1. Weights have the shape
 (runs, 3 * units + 1): all a, all b, all v, then c. Narrow runs are padded with dead units, which
@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 METHODS = ("plain", "adam")
+BLOCKS = 2048
 DIVERGED = 1e3  # times the error of a constant
 
 
@@ -35,11 +36,19 @@ class Snapshot:
 
 
 class Sums:
-    """Running means of 1, x, x^2, y and x y over points with rising x."""
+    """Running means of 1, x, x^2, y and x y over points with rising x.
+
+    Many points are summed in short blocks, which keeps the search in the cache. A block then
+    counts as lying on one side of a kink: that of its mean, which `x` holds.
+    """
 
     def __init__(self, x: np.ndarray, y: np.ndarray) -> None:
         terms = np.array([np.ones_like(x), x, x * x, y, x * y])
-        self.x = x
+        if len(x) > 2 * BLOCKS:
+            by_place = x.searchsorted(np.linspace(x[0], x[-1], BLOCKS))
+            starts = np.union1d(by_place, np.arange(0, len(x), len(x) // BLOCKS))
+            terms = np.add.reduceat(terms, starts, axis=1)
+        self.x = terms[1] / terms[0]
         self.running = np.cumsum(np.pad(terms, ((0, 0), (1, 0))), axis=1) / len(x)
         self.mean_square = np.mean(y * y)
 

@@ -4,6 +4,7 @@ M units make M pieces here: the first unit sits at the left end and carries the 
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ SWEEP_RATE = 0.03
 SWEEP_SEEDS = (1, 2, 3, 4, 5)
 # Each group trains as one batch, so the narrow runs are drawn while the wide ones still train.
 SWEEP_WIDTHS = ((1, 2, 3, 4, 6, 8), (11, 14, 20, 28), (40, 64))
+LARGE = 20_000  # points
+LARGE_EVERY_UP_TO = 32  # units
 
 
 def even_fit(target: Target, width: int) -> Item:
@@ -35,8 +38,13 @@ def even_fit(target: Target, width: int) -> Item:
 
 
 def solved_sweep(target: Target) -> Iterator[Item]:
-    """Even kinks and the best kinks, at every width."""
-    for best in fit_each_count(target.x, target.y, target.max_width):
+    """Even kinks and the best kinks at every width, but at few of the widest on a large table."""
+    most, singles = target.max_width, []
+    if len(target.x) > LARGE and most > LARGE_EVERY_UP_TO:
+        singles = [width for width in SWEEP_WIDTHS[-1] if width <= most]
+        most = LARGE_EVERY_UP_TO
+    widest = (fit_polyline(target.x, target.y, width) for width in singles)
+    for best in chain(fit_each_count(target.x, target.y, most), widest):
         yield even_fit(target, best.pieces)
         yield _polyline("best", best, target)
 

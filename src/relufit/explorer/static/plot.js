@@ -1,6 +1,6 @@
 // A chart that is drawn afresh on every change, in real pixels, so its text never stretches.
 
-import { clamp } from "./numbers.js";
+import { clamp, tenths } from "./numbers.js";
 import { plainTicks } from "./ticks.js";
 
 const FAR = 1e5; // pixels; a diverging run goes further than SVG can draw
@@ -16,7 +16,7 @@ function scale({ range, log }, from, to) {
   const [warp, unwarp] = log ? [Math.log, Math.exp] : [Number, Number];
   const [low, high] = range.map(warp);
   const pixel = (value) =>
-    +clamp(from + ((warp(value) - low) / (high - low)) * (to - from), -FAR, FAR).toFixed(1);
+    tenths(clamp(from + ((warp(value) - low) / (high - low)) * (to - from), -FAR, FAR));
   pixel.invert = (at) => unwarp(low + ((at - from) / (to - from)) * (high - low));
   return pixel;
 }
@@ -65,6 +65,7 @@ export class Plot {
       height: Math.max(bottom - top, 1),
     };
     this.clipped = add(this.svg, "svg", { ...box, viewBox: Object.values(box).join(" ") });
+    this.clipped.ariaHidden = true;
     return this;
   }
 
@@ -105,7 +106,7 @@ export class Plot {
 
   /** A shape at each point that lies in the chart. The radius is in em. */
   marks({ x, y }, style, radius = 0.33, shape = "circle") {
-    const r = +(radius * this.em).toFixed(1);
+    const r = tenths(radius * this.em);
     const outline = {
       circle: `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`,
       square: `m${-r} ${-r}h${2 * r}v${2 * r}h${-2 * r}z`,

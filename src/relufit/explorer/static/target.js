@@ -1,7 +1,8 @@
 // The target of steps 4 to 6: choosing it, and drawing it.
 
 import { action, button, choice, element, plot, show } from "./controls.js";
-import { counted, date, extent, grouped, padded, place } from "./numbers.js";
+import { valuesAt } from "./network.js";
+import { clamp, counted, date, extent, grouped, padded, place } from "./numbers.js";
 import { mountSketch } from "./sketch.js";
 import { ask, isLive, settings, upload } from "./source.js";
 import { set, state } from "./state.js";
@@ -155,10 +156,34 @@ export function axesOf(target, room = 0.02) {
 /** The target, with a fitted polyline over it. Knots shrink when they crowd the line. */
 export function drawFit(chart, target, polyline, style) {
   if (target.isCurve) chart.line(target, "truth");
-  else chart.marks(target, "data", target.x.length > 300 ? 0.13 : 0.26);
+  else chart.marks(target, "data", clamp(2.4 / Math.sqrt(target.x.length), 0.13, 0.36));
   if (!polyline) return;
   chart.line(polyline, `fit ${style}`);
   chart.svg.append(chart.clipped); // in front of the points
   const crowded = (chart.right - chart.left) / polyline.x.length < 0.8 * chart.em;
   chart.marks(polyline, `knot ${style}`, crowded ? 0.17 : 0.3);
+}
+
+/** Target minus fit, magnified to fill the chart, with the `bound` if that is near enough to show. */
+export function drawResiduals(chart, target, polyline, bound = null) {
+  const axes = axesOf(target);
+  const y = valuesAt(polyline, target.x).map((fitted, i) => target.y[i] - fitted);
+  const worst = Math.max(...y.map(Math.abs), 1e-6 * target.spread);
+  const limits = bound !== null && bound < 4 * worst ? [-bound, bound] : [];
+  const reach = 1.15 * Math.max(worst, ...limits);
+  const title = `What is left: target − fit${limits.length ? ", and the bound (dashed)" : ", magnified"}`;
+  chart.begin({
+    x: { ...axes.x, title: target.xName },
+    y: { range: [-reach, reach], title, margin: axes.y.margin, ticks: null },
+    label: title,
+  });
+  chart.line({ x: axes.x.range, y: [0, 0] }, "zero");
+  for (const limit of limits) chart.line({ x: axes.x.range, y: [limit, limit] }, "dashed");
+  if (target.isCurve) {
+    const [low, high] = intervalOf(target);
+    chart.area({ x: [low, ...target.x, high], y: [0, ...y, 0] }, "wash ink");
+    chart.line({ x: target.x, y }, "ink");
+  } else {
+    chart.stems({ x: target.x, y }, y.length > 300 ? "unit" : "ink");
+  }
 }

@@ -24,7 +24,6 @@ export function plainTicks(low, high, count) {
 
 export function powerTicks(low, high, count) {
   const [first, last] = [Math.log10(low), Math.log10(high)];
-  if (last - first < 1.2) return plainTicks(low, high, count);
   const powers = multiples(first, last, Math.ceil((last - first) / count));
   return powers.map((power) => [10 ** power, power ? `10${raised(power)}` : "1"]);
 }

@@ -46,7 +46,7 @@ function race(rows) {
   const lead = `The median run beats even kinks at width${widths.length > 1 ? "s" : ""} ${new Intl.ListFormat("en-GB").format(widths.map(String))}`;
   if (last === rows.length - 1) return { raceFigure: "Still ahead", race: `${lead}.` };
   return {
-    raceFigure: `Behind from ${rows[last + 1].width} units`,
+    raceFigure: `No lead from ${rows[last + 1].width} units`,
     race: `${lead}, and at none wider.`,
   };
 }
@@ -54,6 +54,9 @@ function race(rows) {
 function wide({ width, ratio, exact }) {
   const at = `At ${counted(width, "unit")}`;
   if (exact) return { wideFigure: "Exact", wide: `${at}, even kinks leave no error to beat.` };
+  if (Math.abs(ratio - 1) < 0.05) {
+    return { wideFigure: "Level", wide: `${at}, the median run and even kinks are within 5%.` };
+  }
   const figure = `${short(Math.max(ratio, 1 / ratio), 2)}×`;
   return {
     wideFigure: `${figure} ${ratio < 1 ? "better" : "worse"}`,

@@ -2,12 +2,12 @@
 
 import { legend, plot, readouts, show, slider } from "../controls.js";
 import { downloads, mountDownloads } from "../download.js";
-import { toNetwork, valuesAt } from "../network.js";
+import { toNetwork } from "../network.js";
 import { counted, short } from "../numbers.js";
 import { Plot } from "../plot.js";
 import { settings } from "../source.js";
 import { state } from "../state.js";
-import { axesOf, drawFit, mountPicker, picker } from "../target.js";
+import { axesOf, drawFit, drawResiduals, mountPicker, picker } from "../target.js";
 
 export const name = "Fixed kinks";
 export const title = "Fixed kinks are linear regression";
@@ -69,7 +69,8 @@ export function mount(root) {
 function drawCharts([fit, basis, bars, misses], { target, polyline, network }) {
   const axes = axesOf(target);
   const [starts, end] = [polyline.x.slice(0, -1), polyline.x.at(-1)];
-  const strip = (chart, title, range, x = { ...axes.x, ticks: null }) => {
+  const strip = (chart, title, range) => {
+    const x = { ...axes.x, ticks: null };
     chart.begin({ x, y: { range, title, ticks: null, margin: axes.y.margin }, label: title });
     if (starts.length <= 24) chart.rules(polyline.x);
     chart.line({ x: axes.x.range, y: [0, 0] }, "zero");
@@ -99,16 +100,5 @@ function drawCharts([fit, basis, bars, misses], { target, polyline, network }) {
     );
   }
 
-  const residuals = { x: target.x, y: valuesAt(polyline, target.x).map((y, i) => target.y[i] - y) };
-  const { worst, bound } = polyline;
-  const boundShows = bound !== null && bound < 4 * worst;
-  const height = 1.15 * Math.max(worst, boundShows ? bound : 0, 1e-6 * target.spread);
-  const title = `What is left: target − fit${boundShows ? ", and the bound (dashed)" : ""}`;
-  strip(misses, title, [-height, height], { ...axes.x, title: target.xName });
-  if (boundShows)
-    for (const y of [-bound, bound]) misses.line({ x: axes.x.range, y: [y, y] }, "dashed");
-  if (target.isCurve) {
-    misses.area({ x: [starts[0], ...residuals.x, end], y: [0, ...residuals.y, 0] }, "wash ink");
-    misses.line(residuals, "ink");
-  } else misses.stems(residuals, target.x.length > 300 ? "unit" : "ink");
+  drawResiduals(misses, target, polyline, polyline.bound);
 }

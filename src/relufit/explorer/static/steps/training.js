@@ -193,7 +193,12 @@ function drawLoss(chart, { target, answer }, frames) {
   const [low, high] = extent(curve(answer.items).y);
   chart.begin({
     x: { range: STEP_RANGE, log: true, ticks: stepTicks, title: "step" },
-    y: { range: [low / 3, high * 3], log: true, ticks: powerTicks, title: "Mean squared error" },
+    y: {
+      range: [low / 3.2, high * 3.2],
+      log: true,
+      ticks: powerTicks,
+      title: "Mean squared error",
+    },
     label: `The error so far: from ${short(frames[0].error)} to ${short(frames.at(-1).error)}`,
   });
   chart.line(curve(answer.items), "rule");

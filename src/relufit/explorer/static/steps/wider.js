@@ -14,18 +14,26 @@ import {
 } from "../controls.js";
 import { downloads, mountDownloads } from "../download.js";
 import { fromTraining, toNetwork, toPolyline } from "../network.js";
-import { clamp, counted, extent, grouped, least, place, short } from "../numbers.js";
+import { counted, extent, grouped, least, place, short } from "../numbers.js";
 import { Plot } from "../plot.js";
 import { settings } from "../source.js";
 import { set, state } from "../state.js";
-import { axesOf, drawFit, intervalOf, mountPicker, picker, placeOn } from "../target.js";
+import {
+  axesOf,
+  drawFit,
+  drawResiduals,
+  intervalOf,
+  mountPicker,
+  picker,
+  placeOn,
+} from "../target.js";
 import { doublingTicks, powerTicks } from "../ticks.js";
 import { EXACT, findings, sortFits } from "./findings.js";
 import { methods } from "./training.js";
 
 const KINDS = { even: "Even", trained: "Trained", best: "Best" };
 const NOISE =
-  "Errors are on the fitted points: past the bend in the curve, more units mostly fit noise.";
+  "Errors are on the fitted points: once the error levels off, more units mostly fit noise.";
 const SHAPES = { even: ["square", 0.22], trained: ["circle", 0.3], best: ["diamond", 0.32] };
 
 export const name = "Wider";
@@ -39,10 +47,10 @@ export const figure = `${picker}
   <div class="results">
     <div class="columns">
       <div>
-        ${legend({ "even square": "even kinks", "trained circle": `trained, ${settings.sweepSeeds} seeds`, "best diamond": "best kinks" })}
+        ${legend({ "even square": "even", "trained circle": `trained, ${settings.sweepSeeds} seeds`, "best diamond": "best", unit: "÷ 16 per doubling" })}
         ${plot("errors", "high pointing")}
       </div>
-      <div><p class="legend" data-show="chosen"></p>${plot("fit", "high")}</div>
+      <div><p class="legend" data-show="chosen"></p>${plot("fit", "half")}${plot("residuals", "strip last")}</div>
     </div>
     <div class="findings" aria-label="What these runs show">
       ${["race", "wide", "deaths"].map((each) => `<p><b data-show="${each}Figure"></b><span data-show="${each}"></span></p>`).join("")}
@@ -60,7 +68,9 @@ export const controls = `
   too, so it can win at the smallest widths. <span data-show="noise"></span></p>`;
 
 export function mount(root) {
-  const [chart, preview] = [new Plot(root, "errors"), new Plot(root, "fit")];
+  const [chart, preview, misses] = ["errors", "fit", "residuals"].map(
+    (each) => new Plot(root, each),
+  );
   const pick = mountPicker(root);
   let sweep = null; // {target, fits}
   let shown = null;
@@ -109,9 +119,9 @@ export function mount(root) {
       noise,
       error: fit ? short(heightOf(fit) > fit.error ? 0 : fit.error) : "…",
     });
-    const axes = axesOf(sweep.target);
-    preview.begin({ x: { ...axes.x, title: sweep.target.xName }, y: axes.y, label: chosen });
+    preview.begin({ ...axesOf(sweep.target), label: chosen });
     drawFit(preview, sweep.target, shown?.polyline, state.kind);
+    if (shown) drawResiduals(misses, sweep.target, shown.polyline);
     action(root, "watch").disabled =
       !fit || !settings.widths.includes(fit.width) || state.run > settings.seeds;
     return { busy, readings: fit && { size: String(fit.width) } };
@@ -144,8 +154,8 @@ function listKnots(table, shown) {
 function drawErrors(chart, target, { even, best, trained }, chosen, heightOf) {
   const variance = target.spread ** 2;
   const curve = (fits) => ({ x: fits.map(({ width }) => width), y: fits.map(heightOf) });
-  const [low, high] = extent([variance, ...curve([...even, ...best, ...trained.flat()]).y]);
-  const floor = target.isCurve ? Math.min(low, 1e-6 * variance) : low; // holds still as fits arrive
+  const [low, high] = extent(curve([...even, ...best, ...trained.flat()]).y);
+  const floor = Math.min(low, high / 10, target.isCurve ? 1e-6 * variance : low); // steady as fits arrive
   chart.begin({
     x: {
       range: [0.88, 1.12 * Math.max(target.maxWidth, 2)],
@@ -166,9 +176,6 @@ function drawErrors(chart, target, { even, best, trained }, chosen, heightOf) {
   const inexact = best.filter(({ width, error }) => width <= 8 && error > EXACT * variance);
   const atOne = Math.min(variance, ...inexact.map(({ width, error }) => error * width ** 4)) / 4;
   chart.line({ x: [1, 64], y: [atOne, atOne / 64 ** 4] }, "guide");
-  const labelAt = clamp((atOne / floor) ** 0.25, 1, 16);
-  const beside = chart.X.invert(chart.X(labelAt) - 5 * chart.em);
-  chart.note(beside, atOne / labelAt ** 4, "÷ 16 per doubling", "", 0.5);
   if (low <= EXACT * variance) chart.note(target.maxWidth / 2, EXACT * variance, "exact", "", -1.2);
 
   const [bests, worsts] = [0, -1].map((i) => trained.map((runs) => runs.at(i)));
