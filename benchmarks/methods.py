@@ -21,7 +21,8 @@ def text_columns(X: pd.DataFrame) -> list[str]:
 
 
 def with_text_filled(X: pd.DataFrame) -> pd.DataFrame:
-    return X.fillna(dict.fromkeys(text_columns(X), "(gap)"))
+    text = text_columns(X)
+    return X.astype(dict.fromkeys(text, object)).fillna(dict.fromkeys(text, "(gap)")) if text else X
 
 
 def fit_relufit(X: pd.DataFrame, y: np.ndarray, effort: str = "default") -> Predict:

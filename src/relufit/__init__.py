@@ -15,9 +15,15 @@ _HOMES = {
     "PolylineRegressor": "estimators.polyline_regressor",
     "fit_polyline": "curves",
     "tabulate": "curves",
+    "parse_formula": "formula",
     "construct": "construction",
     "compress": "deploy.compression",
     "export": "deploy.exporting",
+    "to_torch": "deploy.exporting",
+    "to_keras": "deploy.exporting",
+    "import_network": "deploy.importing",
+    "output_range": "deploy.optimization",
+    "gradient": "deploy.optimization",
     "optimize": "deploy.optimization",
 }
 __all__ = list(_HOMES)

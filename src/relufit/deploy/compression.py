@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from relufit.deploy.importing import import_network
 from relufit.deploy.neighbourhood import rows_around
 from relufit.deploy.pruning import without_steady_units
-from relufit.network.network import Network, as_network
+from relufit.network.network import Network
 from relufit.training import perceptron
 from relufit.training.encoding import Rows
 from relufit.training.jobs import Progress, thread_pools
@@ -18,8 +19,11 @@ from relufit.training.plans import K
 MAX_INPUTS = 20_000
 MOST_VALUES = 30_000_000  # in the matrix of inputs that the small network learns from
 # The sizes that `tolerance` tries, as (depth, width), by rising number of weights.
-LADDER = ((1, 2), (1, 4), (1, 8), (2, 8), (2, 12), (2, 16), (2, 24), (2, 32), (3, 32), (3, 48))
-LADDER += ((3, 64), (3, 96), (3, 128))
+LADDER = (
+    *((1, width) for width in (2, 4, 8)),
+    *((2, width) for width in (8, 12, 16, 24, 32)),
+    *((3, width) for width in (32, 48, 64, 96, 128)),
+)
 
 
 def compress(
@@ -39,7 +43,7 @@ def compress(
     has the model's columns, monotone limits and intervals, and its distance from the model in
     `facts["compression"]`.
     """
-    full = as_network(model)
+    full = import_network(model)
     sizes = _sizes(depth, width, tolerance)
     if full.n_inputs > MAX_INPUTS:
         raise ValueError(f"The model has {full.n_inputs:,} inputs; compress takes {MAX_INPUTS:,}.")

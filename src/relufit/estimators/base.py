@@ -30,6 +30,14 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
         check_is_fitted(self, "network_")
         return self.network_
 
+    def _repr_html_inner(self) -> str:
+        summary = self.network_._repr_html_() if hasattr(self, "network_") else ""
+        return super()._repr_html_inner() + summary
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        bundle = super()._repr_mimebundle_(**options)
+        return bundle | ({"text/html": self._repr_html_inner()} if "text/html" in bundle else {})
+
     def _like_y(self, values: np.ndarray) -> np.ndarray:
         return values[:, None] if values.ndim == 1 and not self._flat else values
 

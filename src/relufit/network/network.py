@@ -13,6 +13,7 @@ from relufit.network import frames
 from relufit.network.columns import Columns
 from relufit.network.intervals import Calibration
 from relufit.network.member import Knots, Layer, Matrix, Member, check_layers, stored_numbers
+from relufit.network.notebook import summary_html
 from relufit.network.sizes import hidden_widths
 
 MAX_DENSE_BYTES = 8 * 2**30
@@ -209,6 +210,9 @@ class Network:
         from relufit.network.model_file import save_network  # which imports this module
 
         save_network(self, path)
+
+    def _repr_html_(self) -> str:
+        return summary_html(self)
 
     def __repr__(self) -> str:
         return (

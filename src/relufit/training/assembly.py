@@ -25,7 +25,7 @@ def assemble(
     trained = [member for bag in bags for member in bag.members]
     weights = [weight for bag in bags for weight in bag.weights]
     knots = sample.encoding.knots
-    squares = sample.loss.reweighting(held_errors) ** 2 * held_errors**2
+    squares = sample.loss.tamed(held_errors) ** 2
     tolerance = COMPILE_LOSS * squares.mean(axis=0) + 1e-14
     members = compile_members(trained, weights, knots, sample.rows.inputs[:COMPILE_ROWS], tolerance)
     low, span = sample.rows.targets.min(axis=0).astype(float), np.ptp(sample.rows.targets, axis=0)

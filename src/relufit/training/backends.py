@@ -1,5 +1,6 @@
 """The few operations that NumPy and PyTorch do not share. The solvers use `xp` for the rest."""
 
+import re
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -30,7 +31,7 @@ class Backend:
     device: Any = "cpu"
 
     def array(self, values: np.ndarray) -> Array:
-        return values
+        return np.asarray(values)  # joblib hands workers memory maps, which are slower to index
 
     def numpy(self, values: Array) -> np.ndarray:
         return values
@@ -67,6 +68,8 @@ class Backend:
 def backend_for(device: str) -> Backend:
     if device == "cpu":
         return Backend()
+    if not (isinstance(device, str) and re.fullmatch(r"torch|cuda(:\d+)?", device)):
+        raise ValueError(f'device must be "cpu", "cuda", "cuda:N" or "torch"; got {device!r}.')
     try:
         from relufit.training.torch_backend import TorchBackend
     except ImportError as error:

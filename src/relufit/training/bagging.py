@@ -50,7 +50,8 @@ def fill_bags(
 
 
 def _still_learning(entry: Entry) -> bool:
-    return min(member.progress for member in entry.members) >= K("SL", 0.8)
+    stoppable = isinstance(entry.recipe, MinibatchRecipe) and entry.recipe.early_stopping
+    return stoppable and min(member.progress for member in entry.members) >= K("SL", 0.8)
 
 
 def _jobs(sample: Sample, plan: Plan, entry: Entry, budget: float) -> list[Job]:

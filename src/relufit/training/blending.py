@@ -29,7 +29,8 @@ def _least_loss(errors: np.ndarray, weights: np.ndarray, loss: Loss) -> np.ndarr
     count, rows = errors.shape
     shares = np.full(count, 1 / count)
     for _ in range(1 if loss.kind == "squared" else 20):
-        pulls = weights * loss.reweighting((shares @ errors)[:, None])[:, 0]
+        blended = (shares @ errors)[:, None]
+        pulls = weights * (loss.reweighting(blended) * ~loss.wild(errors[..., None]))[:, 0]
         gram = (errors * pulls) @ errors.T
         ridge = EVENNESS / rows * gram.diagonal().min() + 1e-13 * gram.max() + 1e-30
         root = np.linalg.cholesky(gram + ridge * np.eye(count))

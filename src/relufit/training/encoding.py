@@ -144,3 +144,21 @@ def merge_rows(
     total = rounded(total / total.mean()).astype(np.float32)
     rows = Rows(np.ascontiguousarray(inputs.T[first]), targets[first], total)
     return rows, None if groups is None else groups[first]
+
+
+def with_repeats(rows: Rows) -> Rows:
+    """Merged rows as separate copies again, if they look like chance repeats among single rows.
+
+    New rows then repeat old ones just as often, and a model that remembers them is the better
+    one; held-out folds only show that if the copies fall into different folds. Where most rows
+    are repeated, the table was more likely resampled or weighted, and they stay merged.
+    """
+    counts = rows.weights / rows.weights.min()
+    whole = np.rint(counts)
+    singles = np.count_nonzero(whole == 1) / whole.sum()
+    if abs(counts - whole).max() > 1e-3 or not 0.6 <= singles <= 0.97:
+        return rows
+    copies = np.random.default_rng(0).permutation(
+        np.repeat(np.arange(len(rows)), whole.astype(int))
+    )
+    return replace(rows.take(copies), weights=np.ones(len(copies), np.float32))

@@ -35,20 +35,16 @@ class State:
 
 
 def random_state(
-    design: Design, hidden: Sequence[int], outputs: int, rng: np.random.Generator
+    design: Design, hidden: Sequence[int], noise: np.ndarray, rng: np.random.Generator
 ) -> State:
     # A channel with no fixed part starts off zero, or nothing would tell it from its twin.
     bare = ~design.fixed.any(axis=0)[design.owners]
     blocks = [(0.1 * bare * rng.standard_normal(len(bare)))[:, None]]
-    for depth, (n_in, n_out) in enumerate(pairwise([design.fixed.shape[1], *hidden, outputs])):
+    for depth, (n_in, n_out) in enumerate(pairwise([design.fixed.shape[1], *hidden, len(noise)])):
         spread = np.append(np.full(n_in, (0.7 if depth else 0.5) / np.sqrt(n_in)), 0.3)
         blocks.append(spread[:, None] * rng.standard_normal((n_in + 1, n_out)))
-    return state_at(blocks, noise=np.full(outputs, 0.05))
-
-
-def state_at(blocks: Sequence[np.ndarray], noise: np.ndarray) -> State:
     layers = (np.append(np.full(len(W) - 1, 1 / (len(W) - 1)), 1.0) for W in blocks[1:])
-    return State(blocks, np.concatenate([np.full(len(blocks[0]), 0.03), *layers]), noise)
+    return State(blocks, np.concatenate([np.full(len(bare), 0.03), *layers]), noise)
 
 
 def reestimated(

@@ -34,10 +34,6 @@ class Design:
     features: np.ndarray
     owners: np.ndarray
 
-    @classmethod
-    def plain(cls, inputs: np.ndarray) -> "Design":
-        return cls(inputs, inputs[:, :0], np.zeros(0, int))
-
 
 def channels_for(encoding: Encoding, columns: Sequence[int], pieces: int) -> list[Channel]:
     channels = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,8 @@ from relufit.training.bagging import fill_bags
 from relufit.training.blending import blend
 from relufit.training.calibrating import calibrate, calibrate_constant
 from relufit.training.describe import read_columns
-from relufit.training.encoding import encode_inputs, merge_rows
-from relufit.training.jobs import Progress, Runner, thread_pools
+from relufit.training.encoding import encode_inputs, merge_rows, with_repeats
+from relufit.training.jobs import Progress, Runner, default_workers, thread_pools
 from relufit.training.losses import Loss
 from relufit.training.plans import EFFORTS, plan_for
 from relufit.training.race import judged_rows, race
@@ -44,6 +45,10 @@ class Options:
             raise ValueError(f'effort must be "fast", "default" or "best"; got {self.effort!r}.')
         if not isinstance(self.monotone, Mapping):
             raise ValueError('monotone must map columns to +1 or -1, as in {"age": 1}.')
+        if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):
+            raise ValueError(
+                f"n_jobs must be a number of workers, or -1 for all; got {self.n_jobs!r}."
+            )
         Loss.named(self.loss)
         backend_for(self.device)
 
@@ -90,14 +95,15 @@ def _trained(
     options: Options,
     progress: Progress,
 ) -> Network:
-    rows, monotone = sample.rows, bool(sample.directions)
+    rows = with_repeats(sample.rows) if groups is None else sample.rows
+    monotone, repeats = bool(sample.directions), rows is not sample.rows
     size = len(rows), len(sample.encoding.useful), rows.targets.shape[1]
-    plan = plan_for(EFFORTS[options.effort], *size, monotone)
+    plan = plan_for(EFFORTS[options.effort], *size, monotone, repeats)
     folds = assign_folds(len(rows), plan.folds, groups)
     plan = replace(plan, raced=min(plan.raced, int(folds.max()) + 1))
-    sample = replace(sample, folds=folds)
+    sample = replace(sample, rows=rows, folds=folds)
     parallel = len(rows) >= PARALLEL_FROM and options.device == "cpu"
-    runner = Runner(sample, options.seed, options.n_jobs or (-1 if parallel else 1), progress)
+    runner = Runner(sample, options.seed, options.n_jobs or default_workers(parallel), progress)
 
     entries = race(sample, plan, runner)
     judged = judged_rows(sample, plan.raced)

@@ -134,7 +134,9 @@ def iterate(
     model = Model(backend, design, settings.activation, state.precise)
     at = model.forward(state.blocks)
     while True:
-        row_weights = weights[:, None] * settings.loss.reweighting(at.outputs - targets)
+        row_weights = weights[:, None] * settings.loss.reweighting(
+            at.outputs - targets, state.noise
+        )
         step = _Step(model, state, at, targets, row_weights)
         damping, singular, moved = state.damping, False, False
         for _ in range(TRIES):
@@ -156,7 +158,7 @@ def iterate(
             singular |= factor is None
             if factor is not None:
                 determined = np.maximum(backend.numpy(step.system.determined(factor)), 0)
-                errors = np.sqrt(row_weights) * (at.outputs - targets)
+                errors = np.sqrt(weights[:, None]) * settings.loss.tamed(at.outputs - targets)
                 state = reestimated(state, determined, errors, design.owners, settings.cap)
         if (singular or not moved) and not state.precise:
             state = replace(state, precise=True)

@@ -1,11 +1,13 @@
 """Running recipes through joblib. The jobs never depend on the workers, so neither does the fit."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Protocol
+from typing import Any, Protocol
 
 from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
 from relufit.training.trained import Sample, Trained
@@ -35,17 +37,42 @@ def thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _train(sample: Sample, job: Job, seed: int) -> list[Trained]:
+def _train(shared: Any, job: Job, seed: int) -> list[Trained]:
+    # A cluster that is down to one thread runs tasks in the caller, where a handle stays a handle.
+    sample = shared if isinstance(shared, Sample) else shared.result()
     # One BLAS thread each: the matrices are small, and rounding must not depend on the cores.
     with thread_pools().limit(limits=1):
         return job.recipe.train(sample, job.folds, job.columns, seed)
+
+
+def _same(sample: Sample) -> Sample:
+    return sample
+
+
+def _shared(sample: Sample) -> Any:
+    """What a task carries for the sample: itself, or on a Dask cluster a handle to one copy.
+
+    The handle is a task's result, not scattered data, so it outlives the worker that holds it.
+    """
+    client = getattr(get_active_backend()[0], "client", None)
+    if client is None:
+        return sample
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return client.submit(_same, sample, pure=False)
+
+
+def default_workers(worthwhile: bool) -> int:
+    """What the caller's `parallel_config` says; else all cores, unless this is a worker itself."""
+    backend, configured = get_active_backend()
+    return configured or (-1 if worthwhile and not backend.nesting_level else 1)
 
 
 class Runner:
     """Gives each job its own seed, and reports the share of the fit that is done."""
 
     def __init__(self, sample: Sample, seed: int, n_jobs: int, progress: Progress) -> None:
-        self.sample, self.n_jobs, self.progress = sample, n_jobs, progress
+        self.sample, self.n_jobs, self.progress = _shared(sample), n_jobs, progress
         self.next_seed, self.done = seed << 16, 0.0
 
     def run(self, jobs: Sequence[Job], until: float) -> list[list[Trained]]:

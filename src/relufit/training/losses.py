@@ -10,6 +10,7 @@ from relufit.training.backends import Array
 
 HUBER_BEND = 1.345  # in standard deviations of normal noise, where it is 95% efficient
 MAD_TO_DEVIATION = 1.4826
+TAMED, WILD = 1.5, 6.0  # in bends
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,14 @@ class Loss:
             return xp.sign(errors) / 2 + (0.5 - self.quantile)
         return errors if bend is None else xp.minimum(xp.maximum(errors, -bend), bend)
 
-    def reweighting(self, errors: np.ndarray) -> np.ndarray:
-        """Weights under which squared errors pull as this loss does (iterated reweighting)."""
+    def reweighting(self, errors: np.ndarray, noise: np.ndarray | float = 0.0) -> np.ndarray:
+        """Weights under which squared errors pull as this loss does (iterated reweighting).
+
+        `noise` is a variance that keeps the bend from shrinking with the errors of an overfit.
+        """
         if self.kind == "squared":
             return np.ones_like(errors)
-        bend = np.asarray(Loss("huber").bend(np, errors))
+        bend = np.maximum(Loss("huber").bend(np, errors), HUBER_BEND * np.sqrt(noise))
         if self.kind == "huber":
             return bend / np.maximum(abs(errors), bend)
         return bend * abs(self.slopes(np, errors, None)) / np.maximum(abs(errors), bend / 20)
@@ -60,10 +64,25 @@ class Loss:
             return np.zeros(targets.shape[1])
         return np.quantile(targets, self.quantile, 0, weights=weights, method="inverted_cdf")
 
-    def compare(self, errors: np.ndarray) -> np.ndarray:
-        """Each row's loss from errors (candidates, rows, outputs), with one bend for all."""
+    def tamed(self, errors: np.ndarray) -> np.ndarray:
+        """The errors, with Huber's wild ones cut back, so that they do not pass for noise."""
         bend = self.bend(np, errors)
-        return self.values(np, errors, None if bend is None else bend.min(axis=0)).mean(axis=-1)
+        return errors if bend is None else errors.clip(-TAMED * bend, TAMED * bend)
+
+    def wild(self, errors: np.ndarray) -> np.ndarray:
+        """Under Huber's loss, the targets that all candidates (the first axis) miss by far."""
+        bends = self.bend(np, errors)
+        return abs(errors).min(axis=0) > (np.inf if bends is None else WILD * bends.min(axis=0))
+
+    def compare(self, errors: np.ndarray) -> np.ndarray:
+        """Each row's loss from errors (candidates, rows, outputs), on one scale for all.
+
+        Wild targets do not count, since they would drown the differences between the candidates.
+        """
+        bends = self.bend(np, errors)
+        if bends is None:
+            return self.values(np, errors, None).mean(axis=-1)
+        return (self.values(np, errors, bends.min(axis=0)) * ~self.wild(errors)).mean(axis=-1)
 
 
 _NAMED = {"squared": Loss(), "huber": Loss("huber"), "absolute": Loss("quantile")}

@@ -15,18 +15,22 @@ from relufit.training.trained import NO_FOLD, Sample, Trained, latest_good
 # Noisy tables are at their best within the first few hundredths of a run.
 CHECKS = (0.02, 0.04, 0.07, 0.11, 0.16, 0.23, 0.32, 0.43, 0.56, 0.7, 0.85, 1.0)
 PATIENCE = 2  # checks
-DOUBT, CLEARLY = float(__import__("os").environ.get("DB", 1)), 2.0  # standard errors
+DOUBT, CLEARLY = 1.0, 2.0  # standard errors
 
 
 @dataclass(frozen=True)
 class MinibatchRecipe:
-    """A member that holds no row out runs for `stop`, a share of the steps."""
+    """A member that holds no row out runs for `stop`, a share of the steps.
+
+    Without `early_stopping`, every member runs to the end.
+    """
 
     name: str
     hidden: tuple[int, ...]
     shape: EmbeddingShape
     settings: Settings
     stop: float = 1.0
+    early_stopping: bool = True
 
     def train(
         self, sample: Sample, folds: Sequence[int], columns: Sequence[int], seed: int
@@ -52,7 +56,9 @@ class MinibatchRecipe:
             (best,) = trainer.run(everything, [stop_at(self.stop, settings.steps)])
             progress, held = self.stop, [rows.targets[:0]] * len(folds)
         else:
-            best, progress, held = _best_checkpoint(trainer, sample, folds)
+            best, progress, held = _best_checkpoint(
+                trainer, sample, folds, CHECKS if self.early_stopping else (1.0,)
+            )
         return [
             Trained(
                 Member(perceptron.to_layers(own.matrices), embedding.lookup(own.front)),
@@ -66,12 +72,12 @@ class MinibatchRecipe:
 
 
 def _best_checkpoint(
-    trainer: Trainer, sample: Sample, folds: Sequence[int]
+    trainer: Trainer, sample: Sample, folds: Sequence[int], checks: Sequence[float]
 ) -> tuple[Array, float, list[np.ndarray]]:
     """All members stop together, since one fold of a small table is too noisy to choose by."""
     held = [sample.held_rows(fold) for fold in folds]
     padded = np.stack([np.resize(rows, max(map(len, held))) for rows in held])
-    stops = sorted({stop_at(share, trainer.settings.steps) for share in CHECKS})
+    stops = sorted({stop_at(share, trainer.settings.steps) for share in checks})
     history: list[np.ndarray] = []
     checkpoints = []
     for weights in trainer.run([sample.train_rows(fold) for fold in folds], stops):

@@ -28,6 +28,7 @@ class NewtonRecipe:
     work: float
     settings: gauss_newton.Settings
     start: State | None = None
+    first_noise: float = 0.05
 
     def train(
         self, sample: Sample, folds: Sequence[int], columns: Sequence[int], seed: int
@@ -48,7 +49,9 @@ class NewtonRecipe:
         rows = sample.rows.take(available[: self._affordable_rows(channels, outputs)])
         design = features.design_on(channels, rows.inputs)
         settings = replace(self.settings, loss=sample.loss)
-        state = self.start or random_state(design, self.hidden, outputs, rng)
+        state = self.start or random_state(
+            design, self.hidden, np.full(outputs, self.first_noise), rng
+        )
         backend = backend_for(sample.device)
         steps = gauss_newton.iterate(backend, design, rows.targets, rows.weights, settings, state)
         held = sample.held_rows(fold)

@@ -27,9 +27,7 @@ class Effort:
 
 EFFORTS = {
     "fast": Effort(("sharp",), 0.8, 200, 1, 24, 1.5e9),
-    "default": Effort(
-        ("sharp", "smooth", "noisy"), K("LEN", 0.8), int(K("JR", 600)), int(K("MEM", 8)), 40, 5e9
-    ),
+    "default": Effort(("sharp", "smooth", "noisy"), 0.8, 800, 10, 40, 5e9),
     "best": Effort(("sharp", "smooth", "noisy"), 2.0, 3000, 24, 80, 1e10),
 }
 
@@ -49,6 +47,13 @@ RECIPES = {
             (95, 63, 31),
             EmbeddingShape(96, 4, 2.5, 0.02, 0.3),
             replace(_BASE, jitter=0.18),
+        ),
+        MinibatchRecipe(
+            "remembering",
+            (95, 63, 31),
+            EmbeddingShape(96, 6, 2, 0.0, 2),
+            _BASE,
+            early_stopping=False,
         ),
     )
 }
@@ -80,14 +85,16 @@ def _shape_for(shape: EmbeddingShape, columns: int) -> EmbeddingShape:
     return replace(shape, channels=channels, pieces=min(shape.pieces, max(8000 // columns, 4)))
 
 
-def plan_for(effort: Effort, rows: int, columns: int, outputs: int, monotone: bool) -> Plan:
+def plan_for(
+    effort: Effort, rows: int, columns: int, outputs: int, monotone: bool, repeats: bool
+) -> Plan:
     folds = min(5 if rows < 2000 else max(10, rows // 5000), rows)
     raced = min(math.ceil(effort.judged_rows * folds / rows), folds)
     batch = 2 ** round(math.log2(min(max(2.5 * math.sqrt(rows), 16), 512)))
     passed = EPOCHS * min(rows, math.sqrt(rows * FULL_EPOCHS_UP_TO))
     steps = round(effort.length * max(passed / batch, min(600, 60 + 1.5 * rows)))
     recipes = []
-    for recipe in map(RECIPES.__getitem__, effort.recipes):
+    for recipe in map(RECIPES.__getitem__, effort.recipes + ("remembering",) * repeats):
         settings = replace(recipe.settings, steps=steps, batch=batch)
         if monotone:  # SiLU dips, so it is not monotone
             settings = replace(settings, activation="relu")

@@ -115,6 +115,11 @@ def _newton_jobs(
         Job(recipe, (fold,), guesses[fold] if best is on_few else readable)
         for fold in range(1, len(leader.members))
     ]
+    if sample.loss.kind == "huber":
+        # True extremes of a skewed target pass for wild values, unless the bend starts out wide.
+        trusting = replace(newton, name="newton, wide bend", first_noise=1.0)
+        columns = readable if probes else best.columns
+        others += [Job(trusting, (fold,), columns) for fold in range(len(leader.members))]
     return [Job(going_on, (0,), best.columns), *others]
 
 

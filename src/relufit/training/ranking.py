@@ -47,7 +47,7 @@ def _unexplained(
     sample: Sample, rows: Rows, errors: np.ndarray, columns: Sequence[int]
 ) -> list[int]:
     """The columns along which the errors' mean varies by more than chance, the strongest first."""
-    errors = errors * sample.loss.reweighting(errors)
+    errors = sample.loss.tamed(errors)
     errors = (errors - errors.mean(axis=0)) / (errors.std(axis=0) + 1e-30)
     errors = errors.clip(-4, 4)  # one wild row would make every column look guilty
     scores = {}
@@ -96,7 +96,7 @@ class SelectingRecipe:
             errors = trained.predict(sample.encoding.knots, rows.inputs) - rows.targets
             effects = importance(sample, trained)
             # An idle column still takes up about the noise of a few rows.
-            noise = np.mean((errors * sample.loss.reweighting(errors)) ** 2)
+            noise = np.mean(sample.loss.tamed(errors) ** 2)
             least = min(30 * noise / min(len(rows), 1000), effects.max())
             kept = [j for j in chosen if effects[j] >= least]
             added = _unexplained(sample, rows, errors, [j for j in useful if j not in chosen])

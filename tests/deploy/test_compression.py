@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from relufit import Network, ReluRegressor, compress, load
+from relufit.deploy.pruning import without_steady_units
+from relufit.network.member import Layer, Member
+
+
+def shop_table(rows, seed):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"age": rng.uniform(1e3, 1e3 + 1, rows), "size": rng.normal(size=rows)})
+    table["shop"] = rng.choice(["a", "b", "c"], rows)
+    table.loc[: rows // 10, "size"] = np.nan
+    rise = (table.age - 1e3) * table.shop.map({"a": 2, "b": 1, "c": -0.3})
+    return table, rise + np.sin(table["size"].fillna(2)) + 0.1 * rng.normal(size=rows)
+
+
+@pytest.fixture(scope="module")
+def full_and_small():
+    full = ReluRegressor("fast", monotone={"age": 1}).fit(*shop_table(600, 0))
+    return full, compress(full, shop_table(600, 0)[0], depth=2, width=16)
+
+
+def test_it_stays_close_and_says_how_close(full_and_small):
+    (full, small), (table, _), (fresh, y) = full_and_small, shop_table(600, 0), shop_table(2000, 1)
+    assert small.depth <= 2 and small.width <= 16
+    apart = np.sqrt(np.mean((small.predict(table) - full.predict(table)) ** 2))
+    assert small.facts["compression"]["rmse"] == pytest.approx([apart])
+    assert np.std(small.predict(fresh) - y) < 1.05 * np.std(full.predict(fresh) - y)
+
+
+def test_it_keeps_monotone_limits_and_intervals(full_and_small, tmp_path):
+    full_and_small[1].save(tmp_path / "small.npz")
+    small, ages = load(tmp_path / "small.npz"), np.linspace(990, 1010, 4001)
+    for shop in "abcd":
+        for size in (-9, 0.5, np.nan):
+            line = small.predict(pd.DataFrame({"age": ages, "size": size, "shop": shop}))
+            assert np.diff(line).min() > -1e-9
+    fresh, y = shop_table(2000, 1)
+    low, high = small.predict_interval(fresh, 0.9)
+    assert 0.85 < np.mean((low <= y) & (y <= high)) < 0.95
+
+
+def test_a_tolerance_finds_a_small_network():
+    # Two hinges, each written thirty times over.
+    W = np.tile([[1.0, 0], [1, -1]], 30)
+    wasteful = Network.from_layers([(W, np.zeros(60)), (np.full((60, 1), 1 / 30), [0])])
+    X = np.random.default_rng(0).normal(size=(300, 2))
+    small = compress(wasteful, X, depth=1, tolerance=0.01)
+    assert small.width <= 8 and np.std(small.predict(X) - wasteful.predict(X)) < 0.01
+    with pytest.raises(ValueError, match="Raise the tolerance"):
+        compress(wasteful, X, depth=1, width=1, tolerance=0.01)
+
+
+def test_units_that_never_switch_are_removed():
+    rng = np.random.default_rng(0)
+    biases = [[0, 0, -99, 99], [900] * 3, [0, 0, 9e3, 9e3, 9e3], [0]]
+    sizes = [2, *map(len, biases)]
+    layers = [Layer(rng.normal(size=sizes[k : k + 2]), np.array(b)) for k, b in enumerate(biases)]
+    X = rng.normal(size=(200, 2))
+    layers[2].bias[:2] = -np.median(Member(tuple(layers[:3]))(X), axis=0)[:2]
+    pruned = without_steady_units(layers, X)
+    assert [len(layer.bias) for layer in pruned] == [3, 3, 1]
+    np.testing.assert_allclose(Member(tuple(pruned))(X), Member(tuple(layers))(X), atol=1e-8)

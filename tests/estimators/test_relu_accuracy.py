@@ -1,0 +1,144 @@
+"""Faults that users of other network fitters have met, at default settings."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import r2_score
+
+from relufit import ReluRegressor, load
+from relufit.study.functions import FUNCTIONS
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+@pytest.fixture
+def r():
+    return np.random.default_rng(0)
+
+
+def rmse(predictions, truth):
+    return np.sqrt(np.mean((predictions - truth) ** 2))
+
+
+def test_a_wavy_curve():
+    x = np.linspace(0, 50, 500)
+    middles = (x[1:] + x[:-1]) / 2
+    assert (
+        ReluRegressor().fit(x[:, None], np.sin(x)).score(middles[:, None], np.sin(middles)) > 0.99
+    )
+
+
+def test_units_and_offsets_change_nothing(r):
+    X = r.uniform(-1, 1, (400, 3))
+    y, moved = abs(X[:, 0]) + 2 * X[:, 1], X * [1e-6, 1, 1e6] + [0, 1e3, 0]
+    plain = ReluRegressor().fit(X[:300], y[:300]).predict(X[300:])
+    other = ReluRegressor().fit(moved[:300], 1e6 * y[:300] + 1e9).predict(moved[300:])
+    assert r2_score(y[300:], plain) >= 0.999
+    np.testing.assert_allclose((other - 1e9) / 1e6, plain, atol=1e-8)
+
+
+def test_several_outputs(r):
+    X = r.normal(size=(4000, 14))
+    Y = np.maximum(X @ r.normal(size=(14, 5)), 0) @ r.normal(size=(5, 3))
+    predictions = ReluRegressor(n_jobs=1).fit(X[:3000], Y[:3000]).predict(X[3000:])
+    assert predictions.shape == (1000, 3)
+    assert r2_score(Y[3000:], predictions, multioutput="raw_values").min() >= 0.999
+
+
+def test_a_small_noisy_table_is_not_overfitted(r):
+    X = r.normal(size=(5300, 13))
+    y = X[:, 0] + r.normal(size=5300)
+    assert rmse(ReluRegressor().fit(X[:300], y[:300]).predict(X[300:]), y[300:]) ** 2 <= 1.25
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_constant_target(r, dtype):
+    model = ReluRegressor().fit(r.normal(size=(5, 4)), np.full(5, 7e4, dtype))
+    assert (model.predict(1e3 * r.normal(size=(9, 4))) == 7e4).all()
+
+
+def test_a_constant_output_beside_another(r):
+    X = r.normal(size=(50, 2))
+    model = ReluRegressor("fast").fit(X, np.column_stack([np.full(50, 7e4), X[:, 0]]))
+    assert (model.predict(X)[:, 0] == 7e4).all() and rmse(model.predict(X)[:, 1], X[:, 0]) < 1e-3
+
+
+@pytest.mark.parametrize("shape", ["linear", "curved", "heavy-tailed"])
+def test_all_scaling_is_inside_the_weights(r, plain_forward, shape):
+    X = r.uniform([100, 0], [200, 0.01], (200, 2))
+    y = 5000 + X[:, 0] + 1e4 * X[:, 1] * (1 if shape == "linear" else np.sin(X[:, 0] / 20))
+    if shape == "heavy-tailed":
+        X[:, 1] = np.exp(3000 * X[:, 1])
+    model = ReluRegressor().fit(X, y)
+    plain = plain_forward(model.network_.layers(), X)[:, 0]
+    assert abs(plain - model.predict(X)).max() < 1e-9 * y.std()
+    assert model.score(X, y) > 0.99
+
+
+def test_idle_columns_cost_little(r):
+    X = r.random((3000, 100))
+    truth = np.sin(3 * (X[:, 0] * X[:, 1] + X[:, 2])) * np.exp(X[:, 3] - X[:, 4] ** 2)
+    y = truth[:1000] + 0.05 * r.normal(size=1000)
+    few, many = (
+        rmse(ReluRegressor().fit(X[:1000, :d], y).predict(X[1000:, :d]), truth[1000:])
+        for d in (5, 100)
+    )
+    assert many**2 < 2 * few**2
+
+
+def test_choosing_among_many_columns_does_not_flatter_the_held_out_error(r):
+    assert ReluRegressor().fit(r.normal(size=(100, 300)), r.normal(size=100)).held_out_r2_ < 0.1
+
+
+def test_monotone_holds_beside_categories_gaps_and_after_saving(r, tmp_path):
+    a, (g, h) = r.uniform(0, 1, 600), r.integers(0, 3, (2, 600))
+    y, b = a * (g - 1) + h, r.normal(size=600)
+    table = pd.DataFrame({"a": a, "g": pd.Categorical(g), "h": pd.Categorical(h), "b": b})
+    table.loc[:20, "a"] = np.nan
+    ReluRegressor(monotone={"a": 1, "b": -1}).fit(table, y - b).save(tmp_path / "model.npz")
+    model, line = load(tmp_path / "model.npz"), np.linspace(-1, 2, 3001)
+    for g, h in np.ndindex(4, 3):
+        along_a = model.predict(pd.DataFrame({"a": line, "g": g, "h": h, "b": 0.3}))
+        along_b = model.predict(pd.DataFrame({"a": np.nan, "g": g, "h": h, "b": 5 * line}))
+        assert np.diff(along_a).min() > -1e-9 and np.diff(along_b).max() < 1e-9
+        assert g != 2 or along_a[2000] - along_a[1000] == pytest.approx(1, abs=0.15)
+
+
+def test_huber_shrugs_off_wild_targets(r):
+    X, y, fresh, truth = FUNCTIONS["m4"].sample(1000, 0.05, seed=1, test_rows=2000)
+    wild = np.where(r.random(1000) < 0.05, r.uniform(-100, 300, 1000), y)
+    clean = rmse(ReluRegressor().fit(X, y).predict(fresh), truth)
+    assert rmse(ReluRegressor(loss="huber").fit(X, wild).predict(fresh), truth) < 1.5 * clean
+
+
+@pytest.mark.parametrize(("loss", "share"), [(0.9, 0.9), ("absolute", 0.5), (0.2, 0.2)])
+def test_a_quantile_loss_finds_the_quantile(r, loss, share):
+    X = r.random((2000, 2))
+    y = np.sin(4 * X[:, 0]) + (0.2 + X[:, 1]) * r.exponential(size=2000)
+    truth = np.sin(4 * X[:, 0]) - (0.2 + X[:, 1]) * np.log(1 - share)
+    predictions = ReluRegressor("fast", loss=loss, n_jobs=1).fit(X, y).predict(X)
+    assert np.mean(y < predictions) == pytest.approx(share, abs=0.03)
+    assert rmse(predictions, truth) < 0.2
+
+
+def test_groups_keep_the_held_out_error_honest(r):
+    subject = np.repeat(np.arange(60), 8)
+    X = r.normal(size=(60, 3))[subject] + 0.01 * r.normal(size=(480, 3))
+    y = r.normal(size=60)[subject]  # nothing carries over to a new subject
+    assert ReluRegressor("fast").fit(X, y).held_out_r2_ > 0.8
+    assert ReluRegressor("fast").fit(X, y, groups=subject).held_out_r2_ < 0.15
+
+
+def test_intervals_cover_and_follow_the_noise(r):
+    X = r.random((12_000, 3))
+    y = np.sin(5 * X[:, 0]) + (0.05 + 0.5 * X[:, 1]) * r.normal(size=12_000)
+    model, fresh = ReluRegressor(n_jobs=1).fit(X[:2000], y[:2000]), X[2000:]
+    for coverage in (0.5, 0.9):
+        low, high = model.predict_interval(fresh, coverage)
+        inside = (low <= y[2000:]) & (y[2000:] <= high)
+        assert inside.mean() == pytest.approx(coverage, abs=0.035)
+    calm, noisy = fresh[:, 1] < 0.2, fresh[:, 1] > 0.8
+    assert (high - low)[noisy].mean() > 3 * (high - low)[calm].mean()
+    assert inside[calm].mean() > 0.8 and inside[noisy].mean() > 0.8
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        model.predict_interval(fresh, 90)

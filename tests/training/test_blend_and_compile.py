@@ -1,0 +1,45 @@
+from itertools import product
+
+import numpy as np
+import pytest
+
+from relufit.network.network import Network
+from relufit.training.blending import blend
+from relufit.training.compiling import compile_members
+from relufit.training.gauss_newton import Settings
+from relufit.training.losses import Loss
+from relufit.training.newton_recipe import NewtonRecipe
+from relufit.training.trained import assign_folds
+
+
+def test_blend_is_as_good_as_a_search_of_the_simplex():
+    rng = np.random.default_rng(0)
+    shared = rng.normal(size=(5000, 1))
+    errors = np.array([shared + size * rng.normal(size=(5000, 1)) for size in (0.5, 0.8, 9)])
+    shares = blend(errors, np.ones(5000), Loss())[:, 0]
+    grid = [(a, b, 1 - a - b) for a, b in product(np.linspace(0, 1, 51), repeat=2) if a + b <= 1]
+    least = np.mean((np.array(grid) @ errors[..., 0]) ** 2, axis=1).min()
+    assert np.mean((shares @ errors[..., 0]) ** 2) <= 1.002 * least
+    assert shares[2] == 0 and shares.sum() == pytest.approx(1)
+
+
+def test_polyline_units_keep_to_the_tolerance(sample):
+    recipe = NewtonRecipe("newton", (8, 8), 8, 12, 1e9, Settings())
+    (trained,) = recipe.train(sample, [0], [0, 1, 2], seed=0)
+    encoding, positions = sample.encoding, sample.rows.inputs
+    smooth = trained.predict(encoding.knots, positions)
+    channels, widths = trained.channels(encoding.knots, positions), []
+    for tolerance in (1e-4, 1e-6, 1e-8):
+        arguments = [np.ones(2)], encoding.knots, positions, np.full(2, tolerance)
+        (member,) = compile_members([trained], *arguments)
+        assert tolerance / 30 < np.mean((member(channels) - smooth) ** 2) < 2 * tolerance
+        widths.append(Network((member,), encoding.columns, encoding.knots).widths[1])
+    assert widths == sorted(set(widths))
+
+
+@pytest.mark.parametrize("n_groups", [2, 4, 60])
+def test_a_group_stays_in_one_fold(n_groups):
+    groups = np.random.default_rng(0).integers(n_groups, size=500)
+    folds = assign_folds(500, 5, groups)
+    assert all(len(set(folds[groups == group])) == 1 for group in range(n_groups))
+    assert set(folds) == set(range(min(5, n_groups)))

@@ -1,0 +1,124 @@
+"""The same fit on PyTorch, in worker processes and on a Dask cluster."""
+
+import os
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+from joblib import parallel_config
+
+from relufit import ReluRegressor
+from relufit.training import gauss_newton
+from relufit.training.embedding import EmbeddingShape
+from relufit.training.jobs import Job, Runner
+from relufit.training.minibatch import Settings
+from relufit.training.minibatch_recipe import MinibatchRecipe
+from relufit.training.newton_recipe import NewtonRecipe
+
+X = np.random.default_rng(0).random((150, 3))
+Y = np.sin(4 * X[:, 0]) * X[:, 1] + X[:, 2]
+
+
+@pytest.fixture(scope="module")
+def alone():
+    return ReluRegressor("fast", n_jobs=1).fit(X, Y).predict(X)
+
+
+def test_workers_give_the_same_model(alone):
+    np.testing.assert_array_equal(ReluRegressor("fast", n_jobs=2).fit(X, Y).predict(X), alone)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "tolerance"),
+    [
+        (NewtonRecipe("", (6, 6), 6, 6, 1e9, gauss_newton.Settings()), 1e-2),
+        # Rounding picks the eigenvectors of a covariance of low rank, so these runs drift apart.
+        (
+            MinibatchRecipe("", (15, 15), EmbeddingShape(8, 2, 1), Settings(300, 32, 0.02, 0.1)),
+            0.15,
+        ),
+    ],
+)
+def test_pytorch_runs_the_solvers_as_numpy_does(extra, sample, recipe, tolerance):
+    extra("torch")
+    own, other = (
+        recipe.train(replace(sample, device=device), [0, 1], [0, 1, 2], seed=0)
+        for device in ("cpu", "torch")
+    )
+    for a, b in zip(own, other, strict=True):
+        assert np.sqrt(np.mean((a.held - b.held) ** 2)) < tolerance
+
+
+def test_pytorch_finds_the_same_gradient(extra, sample):
+    extra("torch")
+    from relufit.training import backends, embedding, minibatch, perceptron
+
+    gradients = []
+    for backend in map(backends.backend_for, ("cpu", "torch")):
+        rng = np.random.default_rng(0)
+        front = embedding.Embedding(backend, sample.encoding, [0, 1, 2], EmbeddingShape(8, 2, 1), 9)
+        matrices = [m + 0.1 for m in perceptron.random_matrices([6, 5, 2], rng)]
+        starts = [minibatch.Parameters(matrices, front.start(rng)) for _ in range(2)]
+        settings = Settings(4, 16, 0.01, 0.0, "silu")
+        trainer = minibatch.Trainer(backend, sample.rows, front, starts, settings, rng)
+        trainer.batch[...] = backend.array(rng.integers(120, size=(2, 16)))
+        trainer.find_gradient()
+        gradients.append(backend.numpy(trainer.soap.gradient))
+    np.testing.assert_allclose(*gradients, atol=1e-5)
+
+
+def test_a_fit_on_pytorch_ends_in_numpy(extra, alone):
+    extra("torch")
+    model = ReluRegressor("fast", device="torch").fit(X, Y)
+    assert all(type(W) is np.ndarray for W, _ in model.network_.layers())
+    np.testing.assert_allclose(model.predict(X), alone, atol=0.02)
+
+
+@pytest.fixture(scope="module")
+def client(extra):
+    distributed, dask = extra("distributed"), extra("dask")
+    with (
+        dask.config.set({"distributed.scheduler.active-memory-manager.start": False}),
+        distributed.LocalCluster(
+            host="127.0.0.1",
+            scheduler_port=0,
+            dashboard_address="127.0.0.1:0",
+            n_workers=2,
+            threads_per_worker=1,
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield client
+
+
+def test_a_cluster_gets_the_data_once_per_worker(client, sample):
+    @dataclass(frozen=True)
+    class Witness:
+        name: str = "witness"
+
+        def train(self, sample, folds, columns, seed):
+            import time
+
+            time.sleep(0.1)
+            return [(os.getpid(), sample.directions.setdefault("first seen by", seed))]
+
+    with parallel_config(backend="dask"):
+        runner = Runner(sample, 0, -1, lambda share: None)
+        seen = [runner.run([Job(Witness(), (0,), (0,))] * 12, until) for until in (0.5, 1.0)]
+    copies = {copy for stage in seen for (copy,) in stage}
+    assert len(copies) == len({pid for pid, _ in copies} - {os.getpid()}) == 2
+
+
+def test_a_worker_lost_in_mid_fit_changes_nothing(client, alone):
+    pids, killed = client.run(os.getpid), []
+
+    def kill_the_holder_of_the_data(share):
+        if not killed:
+            holders = next(where for key, where in client.who_has().items() if "same" in key)
+            killed.append(pids[holders[0]])
+            os.kill(killed[0], 9)
+
+    with parallel_config(backend="dask"):
+        model = ReluRegressor("fast").fit(X, Y, progress=kill_the_holder_of_the_data)
+    assert killed[0] not in client.run(os.getpid).values()
+    np.testing.assert_array_equal(model.predict(X), alone)
