@@ -17,14 +17,11 @@ from relufit.study.slopes import log_slope
 DIRECTION = (1.0, 0.7, 0.4)
 CREASE = 1 / 3  # no default M is a multiple of 3, which would put a knot on it
 
-FULL = {
-    "layout": ("wide", "deep"),
-    "d": (1, 2),
-    "p": (1, 1.5, 2, 3),
-    "M": (4, 5, 8, 11, 16, 22, 32),
-}
-QUICK = FULL | {"M": (4, 5, 8, 11, 16)}
+# The values of M for each d, about as far as float64 and the limits on a network's size allow.
+STEPS = {1: (4, 5, 8, 11, 16, 22, 32, 44, 64), 2: (4, 5, 8, 11, 16, 22), 3: (2, 4, 5)}
 
+FULL = {"layout": ("wide", "deep"), "d": (1, 2), "p": (1, 1.5, 2, 3), "M": None}
+QUICK = FULL | {"p": (1, 2)}
 _ORDERS = {"wide": (1, "$W^{-p/d}$", "--"), "deep": (2, "$W^{-2p/d}$", ":")}
 
 
@@ -42,8 +39,6 @@ class Build:
 
     def __post_init__(self) -> None:
         check_request(None, self.M, self.layout)
-        if self.d > len(DIRECTION):
-            raise ValueError(f"One node takes at most {len(DIRECTION)} inputs; got d = {self.d}.")
 
     def target(self, X: np.ndarray) -> np.ndarray:
         t = X @ DIRECTION[: self.d]
@@ -65,7 +60,15 @@ class Build:
 
 
 def plan(settings: Settings) -> list[Build]:
-    return [Build(*values) for values in product(*(settings[name] for name in FULL))]
+    if (d := max(settings["d"])) not in STEPS:
+        raise ValueError(
+            f"This study builds one node, of at most {max(STEPS)} inputs; got d = {d}."
+        )
+    return [
+        Build(layout, d, p, M)
+        for layout, d, p in product(settings["layout"], settings["d"], settings["p"])
+        for M in settings.get("M", STEPS[d])
+    ]
 
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:

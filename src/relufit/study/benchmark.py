@@ -46,6 +46,7 @@ def draw(runs: pd.DataFrame) -> dict[str, Figure]:
     figure, axes = drawing.panels(len(cases), 3, "rows n, and noise", y_label)
     for (function, own), ax in zip(cases, axes, strict=True):
         ax.set_title(function, fontsize="medium")
+        ax.sharey(axes[0])
         methods = own.groupby("method", sort=False)
         for k, (method, rows) in enumerate(methods):
             places = np.arange(len(rows)) + 0.6 * ((k + 0.5) / len(methods) - 0.5)

@@ -27,7 +27,9 @@ _LOOKS = {
 
 def look(method: str) -> dict[str, Any]:
     colour, marker = _LOOKS[method]
-    return {"color": colour, "marker": marker, "markersize": 4.5, "label": LABELS[method]}
+    # The two layouts often have the same error, and must not hide each other.
+    size = {"markersize": 7, "fillstyle": "none"} if method == "wide" else {"markersize": 4.5}
+    return {"color": colour, "marker": marker, "label": LABELS[method], **size}
 
 
 def panels(count: int, columns: int, x_label: str, y_label: str) -> tuple[Figure, list[Axes]]:
@@ -48,8 +50,8 @@ def error_curves(ax: Axes, runs: pd.DataFrame, x: str, by: str = "method") -> No
     for name, own in runs.groupby(by, sort=False):
         means, errors = geometric_means(own, x), own.groupby(x)["error"]
         (line,) = ax.plot(means.index, means, **look(name))
-        shade = {"color": line.get_color(), "alpha": 0.15, "linewidth": 0}
-        ax.fill_between(means.index, errors.min(), errors.max(), **shade)
+        colour = line.get_color()
+        ax.fill_between(means.index, errors.min(), errors.max(), color=colour, alpha=0.15, lw=0)
 
 
 def guide(ax: Axes, x: pd.Series, start: float, slope: float, label: str, dashes: str) -> None:
@@ -77,7 +79,7 @@ def finished(figure: Figure) -> Figure:
             axis.set_minor_formatter(NullFormatter())
             low, high = axis.get_view_interval()
             if high < 100 * low:  # perhaps only one power of ten is in view
-                axis.set_major_locator(LogLocator(subs=(1, 3)))
+                axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 10 * low else (1, 3)))
                 axis.set_major_formatter(LogFormatterSciNotation(minor_thresholds=(np.inf, np.inf)))
     handles, labels = figure.axes[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside upper center", ncols=5, frameon=False)

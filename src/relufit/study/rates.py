@@ -38,10 +38,12 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for (function, noise, method), own in runs.groupby(["function", "noise", "method"], sort=False):
         slope, margin = log_slope(own["n"], own["error"])
+        late = own[own["n"] >= own["n"].median()]
         with_K, with_d = theory(function)
         rows.append(
             {"function": function, "noise": noise, "method": method}
             | {"slope": slope, "low": slope - margin, "high": slope + margin}
+            | {"late_slope": log_slope(late["n"], late["error"])[0]}
             | {"theory_K": with_K, "theory_d": with_d}
             | {"last_error": geometric_means(own, "n").iloc[-1]}
         )
@@ -53,7 +55,9 @@ def report(summary: pd.DataFrame) -> str:
     table = summary.to_string(
         index=False, formatters=formats, float_format="{:.2f}".format, na_rep="-"
     )
-    return f"Slopes of log L2 error on log n, with 95% intervals.\n{table}"
+    return (
+        f"Slopes of log L2 error on log n, with 95% intervals; late: the upper half of n.\n{table}"
+    )
 
 
 def draw(runs: pd.DataFrame) -> dict[str, Figure]:
@@ -64,7 +68,7 @@ def draw(runs: pd.DataFrame) -> dict[str, Figure]:
         ax.set_title(f"{function}\nK = {order}, noise {noise:g}", fontsize="medium")
         drawing.error_curves(ax, own, "n")
         drawing.ticks_at(ax, own["n"])
-        start, (with_K, with_d) = geometric_means(own, "n").iloc[0], theory(function)
+        start, (with_K, with_d) = own.groupby("n")["error"].median().iloc[0], theory(function)
         drawing.guide(ax, own["n"], start, with_K, "$n^{-2p/(2p+K)}$", "--")
         drawing.guide(ax, own["n"], start, with_d, "$n^{-2p/(2p+d)}$", ":")
     return {"rates": drawing.finished(figure)}

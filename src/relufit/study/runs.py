@@ -60,7 +60,11 @@ def _measure(k: int, run: Run) -> tuple[int, Record]:
     # Dask would send an estimator's inner jobs back to the cluster even with n_jobs=1.
     with parallel_config(backend="sequential"), thread_pools().limit(limits=1):
         start = time.thread_time()
-        found = run.measure()
+        try:
+            found = run.measure()
+        except ValueError as error:
+            which = ", ".join(f"{name} {value}" for name, value in asdict(run).items())
+            raise ValueError(f"The run with {which} failed. {error}") from error
         return k, asdict(run) | found | {"cpu_seconds": round(time.thread_time() - start, 3)}
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -28,7 +27,8 @@ def settle(study: str, defaults: Mapping[str, Any], given: Mapping[str, Any]) ->
     given = {name: value for name, value in given.items() if value is not None}
     for name in given.keys() - defaults.keys():
         raise ValueError(f"The {study} study has no setting {name}; it has {', '.join(defaults)}.")
-    settings = {name: _values(name, value) for name, value in {**defaults, **given}.items()}
+    chosen = {**defaults, **given}.items()
+    settings = {name: _values(name, value) for name, value in chosen if value is not None}
     runs = math.prod(map(len, settings.values())) * settings.get("repeats", (1,))[0]
     if runs > MAX_RUNS:
         raise ValueError(f"That is {runs:,} runs, and the limit is {MAX_RUNS:,}. Ask for fewer.")
@@ -48,7 +48,8 @@ def _values(name: str, given: Any) -> tuple[Any, ...]:
         return tuple(dict.fromkeys(map(str, values)))
     kind, low, high = NUMBERS[name]
     for value in values:
-        if not (isinstance(value, Real) and low <= float(value) <= high and kind(value) == value):
+        is_number = isinstance(value, int | float | np.number)
+        if not (is_number and low <= value <= high and kind(value) == value):
             whole = "whole " if kind is int else ""
             raise ValueError(f"{name} is a {whole}number from {low} to {high:,}; got {value!r}.")
     return tuple(sorted(set(map(kind, values))))

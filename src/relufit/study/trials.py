@@ -76,9 +76,10 @@ def plan_trials(settings: Settings) -> list[Trial]:
     for name in settings["function"]:
         check_choice("function", name, TARGETS)
     (repeats,), (starts,), (seed,) = (settings[name] for name in ("repeats", "starts", "seed"))
-    axes = (settings[name] for name in ("function", "n", "noise", "method"))
+    cases = list(product(*(settings[name] for name in ("function", "n", "noise", "method"))))
     return [
         Trial(name, d, n, noise, method, starts if method in WITH_STARTS else None, seed, repeat)
-        for repeat, name, n, noise, method in product(range(repeats), *axes)
+        for repeat in range(repeats)
+        for name, n, noise, method in cases
         for d in settings.get("d", [TARGETS[name].n_inputs])
     ]
