@@ -39,10 +39,16 @@ def test_the_interval_of_a_rate_holds_the_true_slope_95_times_in_100():
     table = runs(function=["additive"], noise=range(200), method=["wide"], n=[100, 400, 1600, 6400])
     scatter = np.random.default_rng(0).lognormal(0, 0.3, len(table))
     summary = StudyResult("rates", table.assign(error=scatter * table["n"] ** -0.7)).summary()
-    assert summary[["slope", "late_slope"]].mean().tolist() == pytest.approx([-0.7] * 2, abs=0.04)
+    assert summary["slope"].mean() == pytest.approx(-0.7, abs=0.02)
     assert ((summary["low"] < -0.7) & (summary["high"] > -0.7)).mean() == pytest.approx(
         0.95, abs=0.03
     )
+
+
+def test_the_late_slope_leaves_out_the_small_samples():
+    table = runs(function=["additive"], noise=[0.2], method=["wide"], n=[10, 100, 1000, 10_000])
+    row = StudyResult("rates", table.assign(error=[1e5, 1e4, 10, 1])).summary().iloc[0]
+    assert row[["slope", "late_slope", "last_error"]].tolist() == pytest.approx([-1.8, -1, 1])
 
 
 def test_the_dimension_ratio_pairs_the_repeats():
