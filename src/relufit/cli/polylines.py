@@ -56,7 +56,8 @@ def read_curve(
 ) -> list["pd.Series"]:
     """The columns x, y and any weights, without the rows that have a gap in one."""
     from relufit.cli.tables import read_table
-    from relufit.cli.tables.wording import counted, listed
+    from relufit.cli.tables.wording import listed
+    from relufit.network.wording import counted
 
     given = [name for name in (x, y, weights) if name is not None]
     table = read_table(data, reading, columns=given if x and y else None)

@@ -11,7 +11,8 @@ from relufit.cli.tables.names import find_column, find_columns
 from relufit.cli.tables.reader import Plan, read_planned
 from relufit.cli.tables.sources import Source
 from relufit.cli.tables.table import Table
-from relufit.cli.tables.wording import counted, listed, quoted
+from relufit.cli.tables.wording import listed, quoted
+from relufit.network.wording import counted
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,32 +3,33 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib import dates
 
-from relufit.curves.summary import counted
+from relufit.network.plotting import MAIN, as_dates, brief_dates, new_axes, one_line, unframed
 from relufit.network.polyline import Polyline
+from relufit.network.wording import counted
 
 if TYPE_CHECKING:
     from relufit.curves.result import CurveFit
     from relufit.curves.tables import Table
 
-LINE, DATA, KINK = "#1f6fb2", "#59636e", "#d1600a"
+DATA, KINK = "#59636e", "#d1600a"
+SIZE = (8, 5)
 MOST_DOTS = 5000
 MOST_MARKED_KNOTS = 120
 
 
 def plot_fit(fit: "CurveFit", ax: Any, coverage: float) -> Any:
     if ax is None:
-        ax = _subplots()
+        ax = new_axes(figsize=SIZE)
     line, percent = fit.polyline, f"{100 * coverage:g}%"
 
     def shown(x: np.ndarray) -> np.ndarray:
-        return np.round(1e6 * x).astype("datetime64[us]") if line.dates else x
+        return as_dates(x) if line.dates else x
 
     dots = fit.data[:: len(fit.data) // MOST_DOTS + 1]
     size = np.clip(150 / np.sqrt(len(dots)), 3, 22)
     ax.scatter(shown(dots.x), dots.y, size, DATA, alpha=0.55, linewidths=0, label="data")
-    ax.plot(shown(line.x), line.y, color=LINE, linewidth=2, label=counted(line.pieces, "piece"))
+    ax.plot(shown(line.x), line.y, color=MAIN, linewidth=2, label=counted(line.pieces, "piece"))
 
     x = np.union1d(np.linspace(line.x[0], line.x[-1], 500), line.x)
     bands = {
@@ -37,7 +38,7 @@ def plot_fit(fit: "CurveFit", ax: Any, coverage: float) -> Any:
     }
     for (name, band), alpha in zip(bands.items(), (0.1, 0.28), strict=True):
         if np.isfinite(band).all():
-            style = {"color": LINE, "alpha": alpha, "linewidth": 0, "zorder": 0}
+            style = {"color": MAIN, "alpha": alpha, "linewidth": 0, "zorder": 0}
             ax.fill_between(shown(x), *band, label=f"{percent} band for {name}", **style)
     if 1 < line.pieces <= MOST_MARKED_KNOTS:
         kinks = fit.kinks(coverage)
@@ -46,7 +47,7 @@ def plot_fit(fit: "CurveFit", ax: Any, coverage: float) -> Any:
         label = f"kinks, with {percent} intervals" if known.any() else "kinks"
         ax.plot(shown(line.kinks), line.y[1:-1], "o", color=KINK, markersize=5, label=label)
     if line.dates:
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
+        brief_dates(ax.xaxis)
     _finish(ax, line.x_name or "x", line.y_name or "y")
     ax.legend(frameon=False, fontsize="small", loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
     return ax
@@ -54,15 +55,15 @@ def plot_fit(fit: "CurveFit", ax: Any, coverage: float) -> Any:
 
 def plot_table(table: "Table", axes: Any) -> Any:
     if axes is None:
-        axes = _subplots(nrows=2, sharex=True)
+        axes = new_axes(figsize=SIZE, nrows=2, sharex=True)
     (top, bottom), line = axes, table.polyline
     x = _probes(line)
     y = table.target(x)
     top.plot(x, y, color=DATA, linewidth=4, alpha=0.35, label="function")
     marker = "o" if line.pieces <= MOST_MARKED_KNOTS else ""
-    top.plot(line.x, line.y, color=LINE, marker=marker, ms=4, label=counted(line.pieces, "piece"))
+    top.plot(line.x, line.y, color=MAIN, marker=marker, ms=4, label=counted(line.pieces, "piece"))
     top.legend(frameon=False, fontsize="small")
-    bottom.plot(x, (line(x) - y) / table.target.unit(y), color=LINE, linewidth=1)
+    bottom.plot(x, (line(x) - y) / table.target.unit(y), color=MAIN, linewidth=1)
     for level in (-table.error, table.error):
         bottom.axhline(level, color=KINK, linestyle="--", linewidth=1)
     _finish(top, "", line.y_name or "y")
@@ -76,13 +77,7 @@ def _probes(line: Polyline) -> np.ndarray:
     return np.interp(steps, np.arange(len(line.x)), line.x)
 
 
-def _subplots(**layout: Any) -> Any:
-    from matplotlib import pyplot  # only here, as it opens a window system
-
-    return pyplot.subplots(figsize=(8, 5), layout="constrained", **layout)[1]
-
-
 def _finish(ax: Any, x_label: str, y_label: str) -> None:
     for set_label, text in ((ax.set_xlabel, x_label), (ax.set_ylabel, y_label)):
-        set_label(" ".join(text.split())[:80], parse_math=False)
-    ax.spines[["top", "right"]].set_visible(False)
+        set_label(one_line(text, 80), parse_math=False)
+    unframed(ax)

@@ -11,8 +11,9 @@ from relufit.curves.inference import Estimates, Uncertainty, uncertainty
 from relufit.curves.kink_test import kink_p_value
 from relufit.curves.points import Points
 from relufit.curves.rules import Rules
-from relufit.curves.summary import Summary, counted
+from relufit.curves.summary import Summary
 from relufit.network.polyline import Polyline, as_numbers
+from relufit.network.wording import counted
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ import numpy as np
 
 from relufit.curves.inference import Estimates
 from relufit.network.polyline import Polyline
+from relufit.network.wording import counted
 
 DAY = 86400.0
 
@@ -55,10 +56,6 @@ class Summary:
                 f"Test of a straight line against a kink: {verdict}",
             ]
         )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:

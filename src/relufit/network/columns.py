@@ -6,7 +6,7 @@ plain network: one per number or date, one indicator per level, one per column t
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -59,6 +59,12 @@ class Columns:
     each: tuple[Column, ...]
     named: bool = False
 
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Columns":
+        """The reverse of `dataclasses.asdict`, after a trip through JSON."""
+        each = (Column(**c | {"levels": tuple(c["levels"])}) for c in fields["each"])
+        return cls(tuple(each), bool(fields["named"]))
+
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.each]
@@ -82,8 +88,16 @@ class Columns:
     def _all_numbers(self) -> bool:
         return all(column.kind == "number" for column in self.each)
 
-    def cells(self, X: Any) -> np.ndarray:
-        """(rows, columns) floats. NaN is left only in columns that had gaps in training."""
+    @cached_property
+    def _gap_cells(self) -> np.ndarray:
+        fills = [UNSEEN if c.kind == "text" else c.fill for c in self.each]
+        return np.where([c.has_gaps for c in self.each], np.nan, fills)
+
+    def cells(self, X: Any, first_row: int = 0) -> np.ndarray:
+        """(rows, columns) floats. NaN is left only in columns that had gaps in training.
+
+        Messages count the rows from `first_row`.
+        """
         if type(X) is np.ndarray and X.dtype.kind == "f" and self._all_numbers:
             self._check_count(frames.as_matrix(X).shape[1])
             if np.isfinite(X).all():
@@ -91,9 +105,9 @@ class Columns:
         raw = self._in_order(X)
         cells = np.empty((len(raw[0].values), len(raw)), order="F")
         for j, column in enumerate(self.each):
-            cells[:, j] = column_cells(column, raw[j].values)
-            if not column.has_gaps:
-                cells[np.isnan(cells[:, j]), j] = UNSEEN if column.kind == "text" else column.fill
+            cells[:, j] = column_cells(column, raw[j].values, first_row)
+        if (gaps := np.isnan(cells)).any():
+            np.copyto(cells, self._gap_cells, where=gaps)
         return cells
 
     def inputs(self, cells: np.ndarray) -> np.ndarray:
@@ -145,7 +159,7 @@ def no_such_column(name: str, names: Sequence[str]) -> str:
     return f"There is no column {name!r}. The columns are {listed}."
 
 
-def column_cells(column: Column, values: np.ndarray) -> np.ndarray:
+def column_cells(column: Column, values: np.ndarray, first_row: int = 0) -> np.ndarray:
     """One column's values as cells, with NaN for every gap."""
     if column.kind == "text":
         items = frames.items(values)
@@ -163,12 +177,13 @@ def column_cells(column: Column, values: np.ndarray) -> np.ndarray:
     elif values.dtype.kind in "mM":
         numbers = frames.seconds(values)
     else:
-        numbers = np.array([_number(column, row, value) for row, value in enumerate(values)], float)
+        rows = enumerate(values, first_row)
+        numbers = np.array([_number(column, row, value) for row, value in rows], float)
     if np.isinf(numbers).any():
         row = int(np.isinf(numbers).argmax())
         raise ValueError(
-            f"Column {column.name!r} has an infinite value ({numbers[row]}) at row index {row}. "
-            "Replace it with a number, or with a gap."
+            f"Column {column.name!r} has an infinite value ({numbers[row]}) at row index "
+            f"{first_row + row}. Replace it with a number, or with a gap."
         )
     return numbers
 

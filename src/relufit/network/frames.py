@@ -2,11 +2,14 @@
 
 import datetime
 import numbers
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
+
+LEAST_BLOCK_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,19 @@ def raw_columns(X: Any) -> list[RawColumn]:
     return [RawColumn(column) for column in as_matrix(X).T]
 
 
+def row_blocks(X: Any, cells: int) -> Iterator[tuple[int, Any]]:
+    """Each block's first row, and its rows of X: about this many cells. There is at least one."""
+    shape = getattr(X, "shape", ())
+    can_be_cut = isinstance(X, np.ndarray) or hasattr(X, "iloc") or hasattr(X, "get_columns")
+    if not can_be_cut or len(shape) != 2 or shape[0] * shape[1] <= cells:
+        yield 0, X
+        return
+    # Reading a frame costs something per column and block, so a wide one gets rows enough.
+    rows, step = getattr(X, "iloc", X), max(cells // shape[1], LEAST_BLOCK_ROWS)
+    for start in range(0, shape[0], step):
+        yield start, rows[start : start + step]
+
+
 def as_matrix(X: Any) -> np.ndarray:
     if hasattr(X, "toarray"):
         X = X.toarray()
@@ -45,6 +61,8 @@ def as_matrix(X: Any) -> np.ndarray:
 
 
 def _raw_column(series: Any) -> RawColumn:
+    if isinstance(series.dtype, np.dtype):  # spelling a type out takes longer than all the rest
+        return RawColumn(series.to_numpy())
     kind = str(series.dtype).lower()
     if getattr(series.dtype, "tz", None) is not None:
         series = series.dt.tz_convert(None)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 Matrix = Any  # a NumPy array, or a SciPy sparse array
+BLOCK_VALUES = 2**15  # per layer and block of rows, so that a block's work stays in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +31,7 @@ class Layer:
         """Slope and intercept of every unit's every cell, flat, and each unit's first cell."""
         assert self.bends is not None
         units, cells = self.bends.shape
-        slopes = np.cumsum(self.bends, axis=1)
-        intercepts = -np.cumsum(self.bends * np.arange(cells), axis=1)
-        return slopes.ravel(), intercepts.ravel(), np.arange(units) * cells
+        return *straight_pieces(self.bends), np.arange(units) * cells
 
     def affine(self, h: np.ndarray) -> np.ndarray:
         z = h @ self.weights
@@ -41,10 +40,10 @@ class Layer:
 
     def activate(self, z: np.ndarray) -> np.ndarray:
         """The activation, in place."""
-        np.maximum(z, 0.0, out=z)
+        z.clip(0.0, np.inf, out=z)  # over twice as quick as np.maximum with a scalar
         if self.bends is not None:
             slopes, intercepts, first_cells = self._pieces
-            cell = np.minimum(z, self.bends.shape[1] - 1).astype(np.intp)
+            cell = z.clip(0.0, self.bends.shape[1] - 1.0).astype(np.intp)
             cell += first_cells
             z *= slopes.take(cell, mode="clip")
             z += intercepts.take(cell, mode="clip")
@@ -75,12 +74,35 @@ class Knots:
         return places
 
     def locate(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each cell's slot and its share of the way to the next, both (rows, columns)."""
-        places = np.empty(cells.shape)
-        for column in range(len(self.each)):
-            places[:, column] = self.positions(column, cells[:, column])
-        whole = places.astype(np.intp)
-        return whole + self.starts[:-1], places - whole
+        """Each cell's slot and its share of the way to the next, both (rows, columns).
+
+        All cells are bisected in step, which has none of the mispredicted branches of `positions`.
+        """
+        at, widths, strides = self._bisection
+        first, gap = self.starts[:-1, None], self.starts[1:, None] - 1
+        x = np.array(cells.T, float, order="C")
+        x.clip(at[first], at[np.maximum(gap - 1, first)], out=x)
+        slots = first.repeat(len(cells), axis=1)
+        for stride in strides:
+            slots += stride * (at.take(slots + stride, mode="wrap") <= x)
+        x -= at.take(slots, mode="wrap")
+        x /= widths.take(slots, mode="wrap")
+        if (gaps := np.isnan(x)).any():
+            slots, x[gaps] = np.where(gaps, gap, slots), 0
+        return slots.T, x.T
+
+    @cached_property
+    def _bisection(self) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+        """Per slot its knot and the distance to the next, and per round each column's stride."""
+        at, widths = np.zeros(self.starts[-1]), np.full(self.starts[-1], np.inf)
+        for knots, start in zip(self.each, self.starts, strict=False):
+            at[start:][: len(knots)] = knots
+            widths[start:][: len(knots[1:])] = np.diff(knots)
+        left, strides = np.diff(self.starts)[:, None] - 1, []
+        while left.max() > 1:
+            strides.append(left // 2)
+            left = left - strides[-1]
+        return at, widths, strides
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +136,12 @@ class Member:
         for layer in self.layers[:-1]:
             h = layer.activate(layer.affine(h))
         return self.layers[-1].affine(h)
+
+
+def straight_pieces(bends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The slope and the intercept in each cell of polyline units, unit after unit."""
+    intercepts = -np.cumsum(bends * np.arange(bends.shape[1]), axis=1)
+    return np.cumsum(bends, axis=1).ravel(), intercepts.ravel()
 
 
 def stored_numbers(matrix: Matrix) -> np.ndarray:

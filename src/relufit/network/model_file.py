@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from relufit.network.archive import DAMAGE, damaged, read_archive, write_archive
-from relufit.network.columns import Column, Columns
+from relufit.network.columns import Columns
 from relufit.network.intervals import Calibration
 from relufit.network.member import Knots, Layer, Lookup, Member
 from relufit.network.network import Network
@@ -60,8 +60,7 @@ def _pack_network(network: Network) -> tuple[dict[str, Any], dict[str, np.ndarra
 def _unpack_network(header: Mapping[str, Any], arrays: Arrays) -> Network:
     columns = knots = calibration = None
     if header["columns"] is not None:
-        each = (Column(**c | {"levels": tuple(c["levels"])}) for c in header["columns"]["each"])
-        columns = Columns(tuple(each), bool(header["columns"]["named"]))
+        columns = Columns.from_dict(header["columns"])
     if "knots" in arrays:
         knots = _unpack_knots("", arrays)
     if INTERVALS + "knots" in arrays:

@@ -1,7 +1,7 @@
 """Network: a plain, fully connected ReLU network, kept in the structure it was trained in."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -12,12 +12,21 @@ import numpy as np
 from relufit.network import frames
 from relufit.network.columns import Columns
 from relufit.network.intervals import Calibration
-from relufit.network.member import Knots, Layer, Matrix, Member, check_layers, stored_numbers
+from relufit.network.member import (
+    BLOCK_VALUES,
+    Knots,
+    Layer,
+    Matrix,
+    Member,
+    check_layers,
+    stored_numbers,
+)
 from relufit.network.notebook import summary_html
 from relufit.network.sizes import hidden_widths
+from relufit.network.stacks import Stack, stacked
 
 MAX_DENSE_BYTES = 8 * 2**30
-BLOCK_VALUES = 2**15  # per layer and block of rows, so that a block's work stays in the cache
+BLOCK_CELLS = 2**19  # of a table, turned into floats at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,13 +124,13 @@ class Network:
             + sum(lookup.values.size for lookup in lookups)
         )
 
-    def cells(self, X: Any) -> np.ndarray:
+    def cells(self, X: Any, first_row: int = 0) -> np.ndarray:
         """X as one float per column; see `relufit.network.columns`."""
         one_column = self.n_inputs == 1 if self.columns is None else len(self.columns.each) == 1
         if one_column and np.ndim(X) == 1:
             X = np.asarray(X)[:, None]
         if self.columns is not None:
-            return self.columns.cells(X)
+            return self.columns.cells(X, first_row)
         cells = frames.as_matrix(X).astype(float, copy=False)
         if cells.shape[1] != self.n_inputs:
             raise ValueError(
@@ -138,25 +147,42 @@ class Network:
 
     def predict(self, X: Any) -> np.ndarray:
         """Shape (rows,) for one output, else (rows, outputs)."""
-        return _flat_if_single(self.evaluate(self.cells(X)))
+        return _flat_if_single(self._by_blocks(self.evaluate, X))
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
-        """(low, high), shaped as `predict`, that hold this share of new rows like the fitted ones."""
+        """(low, high), shaped as `predict`, that hold this share of rows like the fitted."""
         if not 0 < coverage < 1:
             raise ValueError(f"The coverage must lie between 0 and 1, as in 0.9; got {coverage}.")
         if self.calibration is None:
             raise ValueError("This model has no intervals: only a fit to a table calibrates them.")
-        cells = self.cells(X)
-        low, high = np.empty((2, len(cells), self.n_outputs))
-        for rows in self.blocks(len(cells)):
-            parts = self.member_outputs(cells[rows])
-            low[rows], high[rows] = self.calibration.interval(cells[rows], parts, coverage)
-        return _flat_if_single(low), _flat_if_single(high)
+        calibration = self.calibration
+
+        def ends(cells: np.ndarray) -> np.ndarray:
+            both = np.empty((len(cells), 2, self.n_outputs))
+            for rows in self.blocks(len(cells)):
+                parts = self.member_outputs(cells[rows])
+                both[rows, 0], both[rows, 1] = calibration.interval(cells[rows], parts, coverage)
+            return both
+
+        low, high = self._by_blocks(ends, X).swapaxes(0, 1)
+        return _flat_if_single(low.copy()), _flat_if_single(high.copy())
 
     def outside_range(self, X: Any) -> np.ndarray:
         """Per row, whether it has a value beyond the training data's, or an unseen level."""
-        cells = self.cells(X)
-        return np.zeros(len(cells), bool) if self.columns is None else self.columns.outside(cells)
+        if self.columns is None:
+            return np.zeros(len(self.cells(X)), bool)
+        return self._by_blocks(self.columns.outside, X)
+
+    def _by_blocks(self, answer: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
+        """answer(cells) for all rows of X, which is never copied as a whole."""
+        for start, rows in frames.row_blocks(X, BLOCK_CELLS):
+            part = answer(self.cells(rows, start))
+            if rows is X:
+                return part
+            if start == 0:
+                whole = np.empty((len(X), *part.shape[1:]), part.dtype)
+            whole[start : start + len(part)] = part
+        return whole
 
     def evaluate(self, cells: np.ndarray) -> np.ndarray:
         """(rows, outputs) from cells that are known to be valid."""
@@ -177,7 +203,11 @@ class Network:
             inputs = cells if self.columns is None else self.columns.inputs(cells)
             return [member(inputs) for member in self.members]
         slots, shares = self.knots.locate(cells)
-        return [m(m.lookup(slots, shares)) for m in self.members if m.lookup is not None]
+        return [part for stack in self._stacks for part in stack(slots.T, shares.T)]
+
+    @cached_property
+    def _stacks(self) -> list[Stack]:
+        return stacked(self.members)
 
     def _evaluate_block(self, cells: np.ndarray) -> np.ndarray:
         total, *others = self.member_outputs(cells)

@@ -5,37 +5,30 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from relufit.network.columns import Column
+from relufit.network.plotting import MAIN, as_dates, brief_dates, new_axes, one_line, unframed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 else:
     Axes = Any
 
-MAIN, MUTED, DARK = "#1f6fb2", "#a9b1ba", "#30363d"
+MUTED, DARK = "#a9b1ba", "#30363d"
 MAX_POINTS = 4000
 
 
 def prepared(ax: Axes | None) -> Axes:
     """The user's axes, or those of a new figure."""
-    if ax is None:
-        from matplotlib import pyplot
-
-        _, ax = pyplot.subplots(layout="constrained")
-    ax.spines[["top", "right"]].set_visible(False)
-    return ax
+    return unframed(new_axes() if ax is None else ax)
 
 
 def label(text: str, longest: int = 40) -> str:
     """A user's text on one line, with no dollar sign left to start a formula."""
-    text = "".join(c if c.isprintable() else " " for c in text)
-    return (text if len(text) <= longest else text[: longest - 1] + "…").replace("$", r"\$")
+    return one_line(text, longest).replace("$", r"\$")
 
 
 def positions(column: Column, cells: np.ndarray) -> np.ndarray:
     """Cells as Matplotlib draws them: dates as dates."""
-    if column.kind != "date":
-        return cells
-    return (1000 * cells).astype("datetime64[ms]")
+    return as_dates(cells) if column.kind == "date" else cells
 
 
 def format_axis(ax: Axes, side: Literal["x", "y"], column: Column | None = None) -> None:
@@ -44,9 +37,8 @@ def format_axis(ax: Axes, side: Literal["x", "y"], column: Column | None = None)
 
     axis = ax.xaxis if side == "x" else ax.yaxis
     if column is not None and column.kind == "date":
-        locator = dates.AutoDateLocator(minticks=2, maxticks=6)
-        axis.set_major_locator(locator)
-        axis.set_major_formatter(dates.ConciseDateFormatter(locator))
+        axis.set_major_locator(dates.AutoDateLocator(minticks=2, maxticks=6))
+        brief_dates(axis)
         return
     axis.set_major_locator(ticker.MaxNLocator(5 if side == "x" else 7, steps=[1, 2, 5, 10]))
     low, high = ax.get_xlim() if side == "x" else ax.get_ylim()

@@ -7,8 +7,9 @@ import numpy as np
 
 from relufit.deploy.domain import Key
 from relufit.network.columns import Column
+from relufit.network.plotting import MAIN
 from relufit.report import drawing
-from relufit.report.drawing import DARK, MAIN, MUTED, Axes, format_axis, label, positions, prepared
+from relufit.report.drawing import DARK, MUTED, Axes, format_axis, label, positions, prepared
 from relufit.report.effects import dependence, grid, ranked_inputs
 from relufit.report.subject import Subject, subject_of
 from relufit.report.tables import percent

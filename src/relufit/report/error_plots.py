@@ -3,7 +3,8 @@
 from typing import Any
 
 from relufit.deploy.domain import Key
-from relufit.report.drawing import DARK, MAIN, MUTED, Axes, format_axis, label, prepared, scatter
+from relufit.network.plotting import MAIN
+from relufit.report.drawing import DARK, MUTED, Axes, format_axis, label, prepared, scatter
 from relufit.report.subject import Subject, subject_of
 from relufit.report.tables import held_out_scores, number
 

@@ -49,9 +49,9 @@ def command(
     import pandas as pd
 
     from relufit.cli.tables import read_for_model, write_csv
-    from relufit.cli.tables.wording import counted
     from relufit.network.model_file import load
     from relufit.network.network import Network, as_network
+    from relufit.network.wording import counted
 
     loaded = load(model)
     network = as_network(loaded)

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from relufit.cli.tables.cells import Look, look_of
 from relufit.cli.tables.numerals import parse_number
-from relufit.cli.tables.wording import counted
+from relufit.network.wording import counted
 
 Row = Sequence[str]
 SAMPLE_ROWS = 20

@@ -16,8 +16,9 @@ from relufit.cli.tables.numerals import parse_number
 from relufit.cli.tables.sources import Source, label_of, open_table
 from relufit.cli.tables.table import Table
 from relufit.cli.tables.totals import ends_with_sums, labelled_totals
-from relufit.cli.tables.wording import counted, listed, quoted
+from relufit.cli.tables.wording import listed, quoted
 from relufit.network.columns import Column
+from relufit.network.wording import counted
 
 # How to read a column: as a model knows it, as whatever it holds, as text, or exactly as spelled.
 Plan = Mapping[str, Column | Literal["any", "text", "verbatim"]]

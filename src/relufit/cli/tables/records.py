@@ -8,7 +8,8 @@ from itertools import chain
 
 from relufit.cli.tables.cells import look_of
 from relufit.cli.tables.layout import Layout, is_decoration
-from relufit.cli.tables.wording import counted, quoted
+from relufit.cli.tables.wording import quoted
+from relufit.network.wording import counted
 
 MAX_FOOTER_LINES = 30
 QUOTE = ord('"')

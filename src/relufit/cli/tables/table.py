@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from relufit.cli.tables.names import find_column
-from relufit.cli.tables.wording import counted, quoted
+from relufit.cli.tables.wording import quoted
 from relufit.network import frames
+from relufit.network.wording import counted
 
 _KINDS = {"f": "numeric", "M": "date", "O": "text"}
 

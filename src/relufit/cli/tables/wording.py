@@ -3,10 +3,6 @@
 from collections.abc import Sequence
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def quoted(cell: object) -> str:
     text = str(cell)
     return repr(text if len(text) <= 40 else text[:37] + "...")

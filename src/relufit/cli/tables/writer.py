@@ -1,23 +1,21 @@
 """Writing CSV that a spreadsheet opens safely."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from relufit.cli.terminal import result_file
+from relufit.network.wording import csv_cell
 
 BLOCK_CELLS = 500_000
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_HARMLESS = re.compile(r"[+-]|[+-]?[0-9.,]+(?:[eE][+-]?[0-9]+)?%?")
 
 
 def write_csv(frame: pd.DataFrame, output: Path | None = None) -> None:
     """UTF-8 CSV without the index, to `output` or standard output. Numbers keep every digit."""
     step = max(BLOCK_CELLS // frame.shape[1], 1)
     with result_file(output) as file:
-        file.write((",".join(_text(str(name)) for name in frame.columns) + "\n").encode())
+        file.write((",".join(csv_cell(str(name)) for name in frame.columns) + "\n").encode())
         for start in range(0, len(frame), step):
             cells = [_cells(values) for _, values in frame.iloc[start : start + step].items()]
             # Readers skip an empty line, so a lone gap is written as two quotes.
@@ -31,12 +29,5 @@ def _cells(values: pd.Series) -> list[str]:
     if values.dtype.kind in "fiu":
         spelled = [repr(number).removesuffix(".0") for number in distinct.tolist()]
     else:
-        spelled = [_text(text) for text in distinct.astype(str).tolist()]
+        spelled = [csv_cell(text) for text in distinct.astype(str).tolist()]
     return np.array([*spelled, ""], object)[codes].tolist()
-
-
-def _text(text: str) -> str:
-    if _FORMULA.match(text) and not _HARMLESS.fullmatch(text):
-        text = "'" + text  # or a spreadsheet would run it
-    # Semicolons and tabs too: a spreadsheet that splits on them must not find a new cell there.
-    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text

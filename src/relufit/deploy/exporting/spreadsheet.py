@@ -1,7 +1,5 @@
 """A polyline for a spreadsheet: its knots as CSV, or the whole of it as one formula."""
 
-import csv
-import io
 from functools import partial
 
 import numpy as np
@@ -9,6 +7,7 @@ import numpy as np
 from relufit.deploy.exporting.draft import Draft, Path, Source
 from relufit.network.atomic import replacing
 from relufit.network.polyline import Polyline
+from relufit.network.wording import csv_cell
 
 CELL = "A2"
 MAX_FORMULA = 8192  # characters, in Excel
@@ -19,14 +18,9 @@ def csv_draft(source: Source, kind: type) -> Draft:
     line = _polyline(source)
     x, y = np.array([line.x, line.y], kind)
     names = (line.x_name or "x") + " (seconds since 1970)" * line.dates, line.y_name or "y"
-    # A spreadsheet would run a name that starts like a formula.
-    header = ["'" * name.lstrip().startswith(tuple("=+-@")) + name for name in names]
-    text = io.StringIO()
-    plain = all(name.isidentifier() for name in header)
-    quoting = csv.QUOTE_MINIMAL if plain else csv.QUOTE_ALL
-    csv.writer(text, lineterminator="\n", quoting=quoting).writerow(header)  # type: ignore[arg-type]
-    text.writelines(f"{knot!s},{value!s}\n" for knot, value in zip(x, y, strict=True))
-    return Draft(Polyline(x, y, line.outside), partial(_write, text.getvalue()))
+    lines = (f"{knot!s},{value!s}\n" for knot, value in zip(x, y, strict=True))
+    text = ",".join(map(csv_cell, names)) + "\n" + "".join(lines)
+    return Draft(Polyline(x, y, line.outside), partial(_write, text))
 
 
 def formula_draft(source: Source, kind: type) -> Draft:

@@ -11,7 +11,7 @@ import numpy as np
 
 from relufit.deploy.extras import require
 from relufit.deploy.importing.steps import Folder, plain_columns
-from relufit.network.columns import Column, Columns
+from relufit.network.columns import Columns
 from relufit.network.network import Network
 
 DESCRIPTION_KEY = "relufit"  # in the model's metadata: its columns and output names, as JSON
@@ -65,10 +65,7 @@ def from_onnx(model: Any) -> Network:
     if DESCRIPTION_KEY not in metadata:
         return Network.from_layers(folder.layers())
     about = json.loads(metadata[DESCRIPTION_KEY])
-    columns = about["columns"] and Columns(
-        tuple(Column(**c | {"levels": tuple(c["levels"])}) for c in about["columns"]["each"]),
-        bool(about["columns"]["named"]),
-    )
+    columns = about["columns"] and Columns.from_dict(about["columns"])
     return Network.from_layers(folder.layers(), columns, map(str, about["output_names"]))
 
 

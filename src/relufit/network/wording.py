@@ -1,0 +1,18 @@
+"""Words for messages, and users' text made safe for a CSV file."""
+
+import re
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_HARMLESS = re.compile(r"[+-]|[+-]?[0-9.,]+(?:[eE][+-]?[0-9]+)?%?")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def csv_cell(text: str) -> str:
+    """Text that a spreadsheet opens as one cell, and does not run."""
+    if _FORMULA.match(text) and not _HARMLESS.fullmatch(text):
+        text = "'" + text
+    # Semicolons and tabs too: a spreadsheet that splits on them must not find a new cell there.
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
