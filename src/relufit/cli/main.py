@@ -1,5 +1,7 @@
 """The `relufit` command: gathers the subcommands and turns errors into one line."""
 
+import atexit
+import gc
 import io
 import os
 import pkgutil
@@ -60,6 +62,7 @@ def main() -> None:
     warnings.showwarning = lambda message, *_, **__: say(f"relufit: warning: {message}")
     # Ending as on Ctrl-C removes a half-written draft of an output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    atexit.register(gc.freeze)  # or Python spends a sixth of a short command collecting as it exits
     try:
         try:
             app()

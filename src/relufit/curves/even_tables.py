@@ -1,8 +1,6 @@
 """Tables with evenly spaced knots, whose piece is found by one division."""
 
 import numpy as np
-from scipy.optimize import linprog
-from scipy.sparse import block_array, coo_array
 
 from relufit.curves.target import Grid, Target
 from relufit.network.polyline import Polyline
@@ -51,6 +49,9 @@ def even_table(
 
 def _minimax(piece: np.ndarray, weights: np.ndarray, misses: np.ndarray) -> np.ndarray:
     """The shifts s with the least max |weights[0] s[piece] + weights[1] s[piece + 1] - misses|."""
+    from scipy.optimize import linprog  # slow to import, and most tables are not even
+    from scipy.sparse import block_array, coo_array
+
     rows = np.arange(len(piece))
     hats = coo_array((weights.ravel(), (np.r_[rows, rows], np.r_[piece, piece + 1]))).tocsr()
     used = rows % max(len(rows) // (6 * hats.shape[1]), 1) == 0

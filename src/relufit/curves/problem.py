@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.optimize import nnls
 
 from relufit.curves.moments import RIDGE, Moments, Terms
 from relufit.curves.points import Points
 from relufit.curves.rules import Limits, Rules
+from relufit.curves.slope_rules import obey
 
 RESOLUTION = 1e-13  # of the sum of w y^2: costs closer than this are equal
 CONSTRAINED_FLOOR = 1e-11  # the constrained step needs a better conditioned cost
@@ -127,47 +127,5 @@ class Problem:
             band[0] = np.sqrt(diagonal)
             band[1, :-1] = below * band[0, :-1]
             bounds = self.working_slopes(limits.slopes)
-            for starts, widths in zip(left, np.diff(knots), strict=True):
-                own = slice(starts[0], starts[-1] + 2)
-                rows, floors = _slope_rows(starts - starts[0], widths, bounds, self.rules.curvature)
-                values[own] = _nearest_allowed(values[own], band[:, own], rows, floors)
+            obey(values, band, left, np.diff(knots), bounds, self.rules.curvature)
         return values[left], values[left + 1]
-
-
-def _slope_rows(
-    starts: np.ndarray, widths: np.ndarray, bounds: np.ndarray, curvature: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The rules on slopes as rows @ values >= floors."""
-    slopes, piece = np.zeros((len(starts), starts[-1] + 2)), np.arange(len(starts))
-    slopes[piece, starts], slopes[piece, starts + 1] = -1 / widths, 1 / widths
-    bends = curvature * (slopes[1:] - slopes[:-1]) if curvature else slopes[:0]
-    floors = np.concatenate([bounds[:, 0], -bounds[:, 1], np.zeros(len(bends))])
-    finite = np.isfinite(floors)
-    return np.concatenate([slopes, -slopes, bends])[finite], floors[finite]
-
-
-def _nearest_allowed(
-    values: np.ndarray, cholesky: np.ndarray, rows: np.ndarray, floors: np.ndarray
-) -> np.ndarray:
-    """The cheapest values with rows @ values >= floors, given the cheapest of all.
-
-    In the coordinates of the cost's Cholesky factor that is the shortest step into a polyhedron,
-    which Lawson and Hanson reduce to non-negative least squares.
-    """
-    for _ in range(3):  # a further step mends what an ill-determined value loses to rounding
-        shortfall = floors - rows @ values
-        if (shortfall <= 1e-12 * (np.abs(rows) @ np.abs(values))).all():
-            break
-        normals = lapack.dtbtrs(cholesky, rows.T, uplo="L")[0]
-        lengths = np.abs(normals).max(axis=0)
-        distances = shortfall / lengths
-        unit = distances.max()
-        system = np.vstack([normals / lengths, distances / unit])
-        target = np.zeros(len(system))
-        target[-1] = 1
-        miss = system @ nnls(system, target, maxiter=30 * len(floors))[0] - target
-        if miss[-1] > -1e-15:
-            break
-        step = miss[:-1] * (-unit / miss[-1])
-        values = values + lapack.dtbtrs(cholesky, step, uplo="L", trans="T")[0]
-    return values
