@@ -60,7 +60,7 @@ def test_a_constant_target(r, dtype):
 def test_a_constant_output_beside_another(r):
     X = r.normal(size=(50, 2))
     model = ReluRegressor("fast").fit(X, np.column_stack([np.full(50, 7e4), X[:, 0]]))
-    assert (model.predict(X)[:, 0] == 7e4).all() and rmse(model.predict(X)[:, 1], X[:, 0]) < 1e-3
+    assert (model.predict(X)[:, 0] == 7e4).all() and rmse(model.predict(X)[:, 1], X[:, 0]) < 1e-5
 
 
 @pytest.mark.parametrize("shape", ["linear", "curved", "heavy-tailed"])
@@ -116,9 +116,9 @@ def test_a_quantile_loss_finds_the_quantile(r, loss, share):
     X = r.random((2000, 2))
     y = np.sin(4 * X[:, 0]) + (0.2 + X[:, 1]) * r.exponential(size=2000)
     truth = np.sin(4 * X[:, 0]) - (0.2 + X[:, 1]) * np.log(1 - share)
-    predictions = ReluRegressor("fast", loss=loss, n_jobs=1).fit(X, y).predict(X)
+    predictions = ReluRegressor(loss=loss, n_jobs=1).fit(X, y).predict(X)
     assert np.mean(y < predictions) == pytest.approx(share, abs=0.03)
-    assert rmse(predictions, truth) < 0.2
+    assert rmse(predictions, truth) < truth.std() / 4
 
 
 def test_groups_keep_the_held_out_error_honest(r):
@@ -136,7 +136,10 @@ def test_intervals_cover_and_follow_the_noise(r):
     for coverage in (0.5, 0.9):
         low, high = model.predict_interval(fresh, coverage)
         inside = (low <= y[2000:]) & (y[2000:] <= high)
-        assert inside.mean() == pytest.approx(coverage, abs=0.035)
+        standard_error = np.sqrt(
+            coverage * (1 - coverage) / model.network_.facts["held_out"]["rows"]
+        )
+        assert inside.mean() == pytest.approx(coverage, abs=2.5 * standard_error)
     calm, noisy = fresh[:, 1] < 0.2, fresh[:, 1] > 0.8
     assert (high - low)[noisy].mean() > 3 * (high - low)[calm].mean()
     assert inside[calm].mean() > 0.8 and inside[noisy].mean() > 0.8

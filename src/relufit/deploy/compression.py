@@ -14,7 +14,6 @@ from relufit.training.encoding import Rows
 from relufit.training.jobs import Progress, thread_pools
 from relufit.training.minibatch import Settings
 from relufit.training.plain import CHECKS, Units, check_size, descend, start_matrices
-from relufit.training.plans import K
 
 MAX_INPUTS = 20_000
 MOST_VALUES = 30_000_000  # in the matrix of inputs that the small network learns from
@@ -87,7 +86,7 @@ class _Lesson:
         self, full: Network, cells: np.ndarray, rng: np.random.Generator, progress: Progress | None
     ) -> None:
         self.full, self.cells, self.rng, self.progress, self.done = full, cells, rng, progress, 0.0
-        count = int(np.clip(K("NS", 100) * len(cells), 20_000, K("NM", 200_000)))
+        count = int(np.clip(200 * len(cells), 20_000, 300_000))
         around = rows_around(cells, full.columns, min(count, MOST_VALUES // full.n_inputs), rng)
         self.inputs = around if full.columns is None else full.columns.inputs(around)
         targets, weights = full.evaluate(around), np.ones(len(around), np.float32)
@@ -98,16 +97,15 @@ class _Lesson:
 
     def learn(self, depth: int, width: int, share: float) -> Network:
         """`share` is this run's part of the progress."""
-        steps = int(K("ST", 1) * np.clip(200 * width, 2000, 12_000))
-        settings = Settings(
-            steps, int(K("BS", 256)), K("LR", 0.02) * min(1, 4 / depth), K("WD", 0.0)
-        )
-        start = start_matrices(self.rows, [width] * depth, K("AX", 0.25), self.rng)
+        steps = int(np.clip(250 * width, 2000, 16_000))
+        settings = Settings(steps, 256, 0.01 * min(1, 4 / depth), 0.0)
+        start = start_matrices(self.rows, [width] * depth, 0.25, self.rng)
         for matrices in descend(self.rows, start, settings, self.rng, _monotone_signs(self.full)):
+            latest = matrices
             self.done += share / CHECKS
             if self.progress is not None:
                 self.progress(min(self.done, 1.0))
-        layers = without_steady_units(perceptron.to_layers(matrices), self.rows.inputs)
+        layers = without_steady_units(perceptron.to_layers(latest), self.rows.inputs)
         full = self.full
         small = Network.from_layers(self.units.raw(layers), full.columns, full.output_names)
         return _with_distance(small, full, self.cells, self.expected)

@@ -4,12 +4,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from relufit.network.columns import Columns
-from relufit.training.plans import K
 
 ANCHORS = 20_000  # real rows; more would slow the search for neighbours and add little
 NEIGHBOURS = 6
 SEARCHED_DIMENSIONS = 10
-SWAP_CHANCE = 0.15  # for a row, that it takes any one cell from a random other row
+MOVED, KEPT_STEPS = 0.9, 0.8  # shares of the rows
+SWAP_CHANCE = 0.2  # for a row, that it takes any one cell from a random other row
 
 
 def rows_around(
@@ -29,13 +29,13 @@ def rows_around(
     here, there = cells[own], cells[neighbours[own, rng.integers(neighbours.shape[1], size=count)]]
     # A column of few values, such as a count, keeps to them in most rows.
     stepped = np.array([len(np.unique(column)) < len(cells) / 10 for column in cells.T])
-    copied = text | np.isnan(here + there) | (stepped & (rng.random((count, 1)) < K("CP", 0.8)))
-    along = rng.uniform(-0.2, K("AL", 0.7), (count, 1)) * (rng.random((count, 1)) < K("MV", 0.9))
+    copied = text | np.isnan(here + there) | (stepped & (rng.random((count, 1)) < KEPT_STEPS))
+    along = rng.uniform(-0.2, 1.0, (count, 1)) * (rng.random((count, 1)) < MOVED)
     across = cells[neighbours[own, rng.integers(neighbours.shape[1], size=count)]] - here
-    shake = K("SH", 0.5) * abs(along) * rng.standard_normal(here.shape) * np.nan_to_num(across)
+    shake = abs(along) * rng.standard_normal(here.shape) * np.nan_to_num(across)
     moved = np.where(copied, here, here + along * (there - here) + shake)
     rows = np.where(copied & (rng.random(here.shape) < along), there, moved)
-    swapped = np.flatnonzero(rng.random(count) < K("SW", SWAP_CHANCE))
+    swapped = np.flatnonzero(rng.random(count) < SWAP_CHANCE)
     column = rng.integers(cells.shape[1], size=len(swapped))
     rows[swapped, column] = cells[rng.integers(len(cells), size=len(swapped)), column]
     return rows
@@ -47,5 +47,5 @@ def _neighbours(cells: np.ndarray, text: np.ndarray) -> np.ndarray:
     ranks = (ranks - ranks.mean(axis=0)) * np.where(text, 0.5, 1.0)
     directions = np.linalg.svd(ranks[:500], full_matrices=False)[2][:SEARCHED_DIMENSIONS]
     places = ranks @ directions.T
-    nearest = range(2, min(int(K("NB", NEIGHBOURS)) + 1, len(cells)) + 1)
+    nearest = range(2, min(NEIGHBOURS + 1, len(cells)) + 1)
     return KDTree(places).query(places, k=list(nearest), eps=0.5)[1]

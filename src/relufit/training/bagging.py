@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from relufit.training.jobs import Job, Runner
+from relufit.training.linear_recipe import LinearRecipe, averaged
 from relufit.training.minibatch_recipe import MinibatchRecipe
-from relufit.training.plans import K, Plan
+from relufit.training.plans import Plan
 from relufit.training.race import Entry
-from relufit.training.trained import NO_FOLD, Sample, Trained
+from relufit.training.trained import NO_FOLD, Trained
 
 FINISHING_STEPS = 5
-BATCHED_BELOW = 4000  # rows; on small tables members share a step, which spreads its overhead
+STILL_LEARNING = 0.8  # a run that was best this late would have gone on improving
+LONGER = 2.5  # how much longer its recipe's later members then run
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,48 +31,63 @@ class Bag:
 
 
 def fill_bags(
-    sample: Sample, plan: Plan, entries: Sequence[Entry], shares: np.ndarray, runner: Runner
+    plan: Plan, entries: Sequence[Entry], shares: np.ndarray, runner: Runner
 ) -> list[Bag]:
     """One bag for each entry that has a share in the blend."""
     winners = [(entry, share) for entry, share in zip(entries, shares, strict=True) if share.any()]
-    each = [_jobs(sample, plan, entry, share.mean() * plan.members) for entry, share in winners]
-    results = iter(runner.run([job for jobs in each for job in jobs], until=0.95))
+    counts = _counts(plan.runs, winners)
+    owned = [
+        (owner, job)
+        for owner, ((entry, _), count) in enumerate(zip(winners, counts, strict=True))
+        for job in _jobs(plan, entry, count)
+    ]
+    owned.sort(key=lambda pair: -_length(winners[pair[0]][0]))  # so that no long job starts last
+    fresh: list[list[Trained]] = [[] for _ in winners]
+    for (owner, _), members in zip(owned, runner.run([job for _, job in owned], 0.95), strict=True):
+        fresh[owner] += members
     bags = []
-    for (entry, share), jobs in zip(winners, each, strict=True):
-        members = [member for _ in jobs for member in next(results)]
+    for (entry, share), members in zip(winners, fresh, strict=True):
+        if isinstance(entry.recipe, LinearRecipe):
+            members = [averaged(entry.members)]
         weights = [1.0] * len(members)
         if isinstance(entry.recipe, MinibatchRecipe) or not members:
-            # The race's members saw fewer rows, so they count for less.
+            # The race's members saw fewer rows, and may have run less long, so they count for less.
             members += entry.members
-            worth = (1 - 1 / plan.folds) ** 4 * (K("PW", 0.4) if _still_learning(entry) else 1)
+            worth = (1 - 1 / plan.folds) ** 4 / _length(entry)
             weights += [worth] * len(entry.members)
         parts = [weight / sum(weights) * share for weight in weights]
         bags.append(Bag(entry.recipe.name, members, parts, entry.members[0]))
     return bags
 
 
-def _still_learning(entry: Entry) -> bool:
+def _length(entry: Entry) -> float:
+    """Of the entry's later members, in runs of the race."""
     stoppable = isinstance(entry.recipe, MinibatchRecipe) and entry.recipe.early_stopping
-    return stoppable and min(member.progress for member in entry.members) >= K("SL", 0.8)
+    return LONGER if stoppable and min(m.progress for m in entry.members) >= STILL_LEARNING else 1.0
 
 
-def _jobs(sample: Sample, plan: Plan, entry: Entry, budget: float) -> list[Job]:
-    """`budget` counts runs as long as the race's."""
+def _counts(runs: float, winners: Sequence[tuple[Entry, np.ndarray]]) -> list[int]:
+    """Minibatch members for each winner, with the work in proportion to its share."""
+    owed = np.array([runs * s.mean() * isinstance(e.recipe, MinibatchRecipe) for e, s in winners])
+    counts = [0] * len(winners)
+    while owed.sum() >= 0.6:
+        most = int(owed.argmax())
+        counts[most] += 1
+        owed[most] -= _length(winners[most][0])
+    return counts
+
+
+def _jobs(plan: Plan, entry: Entry, count: int) -> list[Job]:
     recipe, first = entry.recipe, entry.members[0]
     if isinstance(recipe, MinibatchRecipe):
         stop = float(np.median([member.progress for member in entry.members]))
-        longer = K("LG", 2.5) if _still_learning(entry) else 1.0
-        settings = replace(recipe.settings, steps=round(longer * recipe.settings.steps))
+        settings = replace(recipe.settings, steps=round(_length(entry) * recipe.settings.steps))
         recipe = replace(recipe, settings=settings, stop=stop)
-        count = round(budget / longer)
-        together = 3 if len(sample.rows) < BATCHED_BELOW else 1
-        sizes = [min(together, count - done) for done in range(0, count, together)]
+        sizes = [min(plan.together, count - done) for done in range(0, count, plan.together)]
         return [Job(recipe, (NO_FOLD,) * size, first.columns) for size in sizes]
-    if first.state is None or plan.newton is None:
-        return [Job(recipe, (NO_FOLD,), first.columns)]
-    if first.coverage < 1:
+    if first.state is None or plan.newton is None or first.coverage < 1:
         return []
     # A Gauss-Newton member takes in its held-out rows within a few steps.
-    settings = replace(plan.newton.settings, tune=False)
-    finishing = replace(plan.newton, steps=FINISHING_STEPS, settings=settings)
+    untuned = replace(plan.newton.settings, tune=False)
+    finishing = replace(plan.newton, steps=FINISHING_STEPS, settings=untuned)
     return [Job(replace(finishing, start=m.state), (NO_FOLD,), m.columns) for m in entry.members]

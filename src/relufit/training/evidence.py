@@ -38,7 +38,7 @@ def random_state(
     design: Design, hidden: Sequence[int], noise: np.ndarray, rng: np.random.Generator
 ) -> State:
     # A channel with no fixed part starts off zero, or nothing would tell it from its twin.
-    bare = ~design.fixed.any(axis=0)[design.owners]
+    bare = np.count_nonzero(design.fixed, axis=0)[design.owners] == 0
     blocks = [(0.1 * bare * rng.standard_normal(len(bare)))[:, None]]
     for depth, (n_in, n_out) in enumerate(pairwise([design.fixed.shape[1], *hidden, len(noise)])):
         spread = np.append(np.full(n_in, (0.7 if depth else 0.5) / np.sqrt(n_in)), 0.3)

@@ -96,23 +96,24 @@ def _trained(
     progress: Progress,
 ) -> Network:
     rows = with_repeats(sample.rows) if groups is None else sample.rows
-    monotone, repeats = bool(sample.directions), rows is not sample.rows
-    size = len(rows), len(sample.encoding.useful), rows.targets.shape[1]
-    plan = plan_for(EFFORTS[options.effort], *size, monotone, repeats)
+    repeats, sample = rows is not sample.rows, replace(sample, rows=rows)
+    plan = plan_for(EFFORTS[options.effort], sample, repeats)
     folds = assign_folds(len(rows), plan.folds, groups)
     plan = replace(plan, raced=min(plan.raced, int(folds.max()) + 1))
-    sample = replace(sample, rows=rows, folds=folds)
+    sample = replace(sample, folds=folds)
     parallel = len(rows) >= PARALLEL_FROM and options.device == "cpu"
     runner = Runner(sample, options.seed, options.n_jobs or default_workers(parallel), progress)
 
     entries = race(sample, plan, runner)
     judged = judged_rows(sample, plan.raced)
     errors = np.array([entry.held for entry in entries], float) - rows.targets[judged]
-    first = int(monotone)  # the linear fit knows no limits, so it is then only the yardstick
+    first = int(
+        bool(sample.directions)
+    )  # the linear fit knows no limits, so it is then only the yardstick
     shares = np.zeros((len(entries), rows.targets.shape[1]))
     shares[first:] = blend(errors[first:], rows.weights[judged], sample.loss)
     blended = np.einsum("ro,rno->no", shares, errors)
-    bags = fill_bags(sample, plan, entries, shares, runner)
+    bags = fill_bags(plan, entries, shares, runner)
     network = assemble(sample, bags, scaling, blended)
     effects = facts.importance_shares(sample, bags)
     calibration = calibrate(sample, rows.take(judged), blended, effects, bags, scaling)

@@ -1,13 +1,13 @@
 """A ridge regression: the yardstick of the summary, and a candidate for the blend."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import lsqr
 
-from relufit.network.member import Layer, Lookup, Member
+from relufit.network.member import Layer, Member
 from relufit.training import bases
 from relufit.training.encoding import Axis
 from relufit.training.features import values_at
@@ -15,6 +15,7 @@ from relufit.training.trained import Sample, Trained
 
 NOISE_LEVELS = (1e-9, 0.03, 0.5, 8.0)  # the ridges tried, as noise over signal
 LEVEL_PENALTY = 20.0
+CONSTANT = 30.0  # as a feature: large enough to escape the ridge
 MOST_CELLS = 2_000_000  # more rows than this allows hardly change a linear fit
 MOST_DIRECT = 1200  # features; beyond it, the system is solved iteratively
 
@@ -40,11 +41,20 @@ class LinearRecipe:
             predictions.append(np.array([design @ fit for fit in fits[-1]]))
         rows_held = np.concatenate(held)
         losses = sample.row_losses(np.concatenate(predictions, axis=1), rows_held)
-        best = losses.mean(axis=1).argmin() if len(rows_held) else 1
+        best = losses.mean(axis=1).argmin()
         return [
             Trained(_to_member(sample, tables, columns, fit[best]), "relu", fold, outputs[best])
             for fit, fold, outputs in zip(fits, folds, predictions, strict=True)
         ]
+
+
+def averaged(members: Sequence[Trained]) -> Trained:
+    """Linear members as one."""
+    lookups = [m.member.lookup for m in members if m.member.lookup is not None]
+    lookup = replace(lookups[0], values=np.mean([own.values for own in lookups], axis=0))
+    layers = [m.member.layers[0] for m in members]
+    layer = replace(layers[0], bias=np.mean([own.bias for own in layers], axis=0))
+    return replace(members[0], member=Member((layer,), lookup))
 
 
 def _features(axis: Axis, n_columns: int) -> np.ndarray | sparse.csr_array:
@@ -59,14 +69,14 @@ def _features(axis: Axis, n_columns: int) -> np.ndarray | sparse.csr_array:
 def _design(
     tables: Sequence[np.ndarray | sparse.csr_array], columns: Sequence[int], positions: np.ndarray
 ) -> np.ndarray | sparse.csr_array:
-    """The features, then a constant that is large enough to escape the ridge."""
+    """The features, then the constant."""
     blocks = [
         values_at(table, positions[:, j])
         if isinstance(table, np.ndarray)
         else table[positions[:, j].astype(int)]
         for table, j in zip(tables, columns, strict=True)
     ]
-    blocks.append(np.full((len(positions), 1), 30.0))
+    blocks.append(np.full((len(positions), 1), CONSTANT))
     return (
         sparse.hstack(blocks, format="csr")
         if any(map(sparse.issparse, blocks))
@@ -97,6 +107,6 @@ def _to_member(
 ) -> Member:
     *own, constant = np.split(fit, np.cumsum([table.shape[1] for table in tables]))
     parts = {j: table @ part for j, table, part in zip(columns, tables, own, strict=True)}
-    lookup: Lookup = bases.lookup_from(sample.encoding, parts)
+    lookup = bases.lookup_from(sample.encoding, parts)
     summing = np.tile(np.eye(fit.shape[1]), (len(columns), 1))
-    return Member((Layer(summing, 30.0 * constant[0]),), lookup)
+    return Member((Layer(summing, CONSTANT * constant[0]),), lookup)

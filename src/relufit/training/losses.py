@@ -30,12 +30,8 @@ class Loss:
         )
 
     def bend(self, xp: Any, errors: Array) -> Array | None:
-        """Where Huber's loss turns linear, per output: (..., 1, outputs) from (..., rows, outputs)."""
-        if self.kind != "huber":
-            return None
-        middle = errors.shape[-2] // 2
-        median = xp.sort(abs(errors), axis=-2)[..., middle : middle + 1, :]
-        return HUBER_BEND * MAD_TO_DEVIATION * median + 1e-6
+        """Where Huber's loss turns linear: (..., 1, outputs) from (..., rows, outputs)."""
+        return _bend(xp, errors) if self.kind == "huber" else None
 
     def values(self, xp: Any, errors: Array, bend: Array | None) -> Array:
         slopes = self.slopes(xp, errors, bend)
@@ -53,7 +49,7 @@ class Loss:
         """
         if self.kind == "squared":
             return np.ones_like(errors)
-        bend = np.maximum(Loss("huber").bend(np, errors), HUBER_BEND * np.sqrt(noise))
+        bend = np.maximum(_bend(np, errors), HUBER_BEND * np.sqrt(noise))
         if self.kind == "huber":
             return bend / np.maximum(abs(errors), bend)
         return bend * abs(self.slopes(np, errors, None)) / np.maximum(abs(errors), bend / 20)
@@ -83,6 +79,12 @@ class Loss:
         if bends is None:
             return self.values(np, errors, None).mean(axis=-1)
         return (self.values(np, errors, bends.min(axis=0)) * ~self.wild(errors)).mean(axis=-1)
+
+
+def _bend(xp: Any, errors: Array) -> Array:
+    middle = errors.shape[-2] // 2
+    median = xp.sort(abs(errors), axis=-2)[..., middle : middle + 1, :]
+    return HUBER_BEND * MAD_TO_DEVIATION * median + 1e-6
 
 
 _NAMED = {"squared": Loss(), "huber": Loss("huber"), "absolute": Loss("quantile")}

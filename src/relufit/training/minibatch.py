@@ -203,7 +203,7 @@ def _schedule(settings: Settings) -> np.ndarray:
 def _batches(
     backend: Backend, train_rows: Sequence[np.ndarray], batch: int, rng: np.random.Generator
 ) -> Iterator[Array]:
-    """Endless (members, batch) row numbers. Each member goes through its rows in shuffled passes."""
+    """Endless (members, batch) row numbers. Each member passes through its rows shuffled."""
     steps = max(max(map(len, train_rows)) // batch, 64)
     waiting = [rows[:0] for rows in train_rows]
     while True:

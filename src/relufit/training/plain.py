@@ -75,7 +75,7 @@ def descend(
 def start_matrices(
     rows: Rows, hidden: Sequence[int], hinged: float, rng: np.random.Generator
 ) -> list[np.ndarray]:
-    """Every kink starts inside the data. A share `hinged` of the first layer reads one input each."""
+    """Every kink starts inside the data. A share `hinged` of the first layer reads one input."""
     rows = rows.take(slice(2 * LOOKED_AT))
     sizes = [rows.inputs.shape[1], *hidden, rows.targets.shape[1]]
     matrices = perceptron.random_matrices(sizes, rng)
@@ -130,14 +130,11 @@ def _best_hinges(rows: Rows, count: int) -> np.ndarray:
     return hinges / spreads[chosen]
 
 
-def revive(matrices: Sequence[np.ndarray], inputs: np.ndarray, rng: np.random.Generator) -> int:
+def revive(matrices: Sequence[np.ndarray], inputs: np.ndarray, rng: np.random.Generator) -> None:
     """In place, give each dead unit a new kink inside the data, without changing the function."""
     _, seen, _ = perceptron.forward(np, matrices, inputs, "relu")
-    count = 0
     for (into, out_of), (before, after) in zip(pairwise(matrices), pairwise(seen), strict=True):
         dead = np.flatnonzero(~after[:, :-1].any(axis=0))
         weights = rng.standard_normal((len(into) - 1, len(dead))) / np.sqrt(len(into))
         into[:-1, dead], out_of[dead] = weights, 0
         into[-1, dead] = -np.median(before[:, :-1] @ weights, axis=0)
-        count += len(dead)
-    return count

@@ -1,7 +1,6 @@
 """What each effort runs. Everything here depends on the table's size and on nothing else."""
 
 import math
-import os
 from dataclasses import dataclass, replace
 
 from relufit.training import gauss_newton
@@ -9,39 +8,39 @@ from relufit.training.embedding import EmbeddingShape
 from relufit.training.minibatch import Settings
 from relufit.training.minibatch_recipe import MinibatchRecipe
 from relufit.training.newton_recipe import NewtonRecipe
-
-K = lambda n, d: float(os.environ.get(n, d))
+from relufit.training.soap import MOST_ROTATED
+from relufit.training.trained import Sample
 
 
 @dataclass(frozen=True)
 class Effort:
-    """`judged_rows` held-out rows decide the race; `members` more are then trained on all rows."""
+    """`judged_rows` held-out rows decide the race, whose runs have this `length`.
+
+    After it, as much work as `runs` more such runs is shared among the winners.
+    """
 
     recipes: tuple[str, ...]
     length: float
     judged_rows: int
-    members: int
+    runs: float
     newton_steps: int
     newton_work: float
 
 
 EFFORTS = {
-    "fast": Effort(("sharp",), 0.8, 200, 1, 24, 1.5e9),
-    "default": Effort(("sharp", "smooth", "noisy"), 0.8, 800, 10, 40, 5e9),
-    "best": Effort(("sharp", "smooth", "noisy"), 2.0, 3000, 24, 80, 1e10),
+    "fast": Effort(("sharp",), 0.7, 200, 2.5, 24, 1.5e9),
+    "default": Effort(("noisy", "sharp", "smooth"), 0.8, 800, 10, 40, 5e9),
+    "best": Effort(("noisy", "sharp", "smooth"), 1.5, 3000, 25, 80, 1e10),
 }
 
+# Each width is one short of a round number, which the constant unit then fills.
 _BASE = Settings(steps=0, batch=0, rate=0.02, decay=0.05)
+_SMOOTH = replace(_BASE, activation="silu", rate=0.025)
 RECIPES = {
     recipe.name: recipe
     for recipe in (
-        MinibatchRecipe("sharp", (63, 63, 31), EmbeddingShape(96, 6, 2, 0.03, 1.5), _BASE),
-        MinibatchRecipe(
-            "smooth",
-            (63, 63, 31),
-            EmbeddingShape(16, 3, 0.4),
-            replace(_BASE, activation="silu", rate=0.025),
-        ),
+        MinibatchRecipe("sharp", (63, 63, 31), EmbeddingShape(96, 6, 2.0, 0.03, 1.5), _BASE),
+        MinibatchRecipe("smooth", (63, 63, 31), EmbeddingShape(16, 3, 0.4), _SMOOTH),
         MinibatchRecipe(
             "noisy",
             (95, 63, 31),
@@ -51,7 +50,7 @@ RECIPES = {
         MinibatchRecipe(
             "remembering",
             (95, 63, 31),
-            EmbeddingShape(96, 6, 2, 0.0, 2),
+            EmbeddingShape(96, 6, 2.0, 0.0, 2.0),
             _BASE,
             early_stopping=False,
         ),
@@ -61,48 +60,62 @@ RECIPES = {
 EPOCHS = 25
 FULL_EPOCHS_UP_TO = 50_000  # rows; beyond, the work grows as the square root of the rows
 MOST_CHANNELS = 160
+MOST_RAMPS = 8000
 NEWTON_OUTPUTS = 6
+BATCHED_BELOW = 4000  # rows; on a smaller table, members share a step to spread its overhead
+GPU_REFRESH = 100  # steps; eigendecompositions are what a GPU is slowest at
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The first `raced` of `folds` folds judge the race."""
+    """The first `raced` of `folds` folds judge the race. Up to `together` members share a step."""
 
     folds: int
     raced: int
     minibatch: tuple[MinibatchRecipe, ...]
     newton: NewtonRecipe | None
-    members: int
-
-    def narrowed(self, recipe: MinibatchRecipe, columns: int) -> MinibatchRecipe:
-        """The recipe with the room that fewer columns leave."""
-        shape = _shape_for(RECIPES[recipe.name].shape, columns)
-        return replace(recipe, name=f"{recipe.name} on few", shape=shape)
+    runs: float
+    together: int
 
 
-def _shape_for(shape: EmbeddingShape, columns: int) -> EmbeddingShape:
-    channels = max(min(shape.channels, MOST_CHANNELS // columns), 1)
-    return replace(shape, channels=channels, pieces=min(shape.pieces, max(8000 // columns, 4)))
-
-
-def plan_for(
-    effort: Effort, rows: int, columns: int, outputs: int, monotone: bool, repeats: bool
-) -> Plan:
+def plan_for(effort: Effort, sample: Sample, repeats: bool) -> Plan:
+    """`repeats` says that some rows are chance repeats of others."""
+    (rows, outputs), on_gpu = sample.rows.targets.shape, sample.device.startswith("cuda")
     folds = min(5 if rows < 2000 else max(10, rows // 5000), rows)
     raced = min(math.ceil(effort.judged_rows * folds / rows), folds)
     batch = 2 ** round(math.log2(min(max(2.5 * math.sqrt(rows), 16), 512)))
     passed = EPOCHS * min(rows, math.sqrt(rows * FULL_EPOCHS_UP_TO))
-    steps = round(effort.length * max(passed / batch, min(600, 60 + 1.5 * rows)))
+    steps = max(passed / batch, min(600, 60 + 1.5 * rows)) * min(outputs**0.25, 2)
     recipes = []
-    for recipe in map(RECIPES.__getitem__, effort.recipes + ("remembering",) * repeats):
-        settings = replace(recipe.settings, steps=steps, batch=batch)
-        if monotone:  # SiLU dips, so it is not monotone
+    for name in effort.recipes + ("remembering",) * repeats:
+        recipe = RECIPES[name]
+        settings = replace(recipe.settings, steps=round(effort.length * steps), batch=batch)
+        if sample.directions:  # SiLU dips, so it is not monotone
             settings = replace(settings, activation="relu")
-        shape = _shape_for(recipe.shape, columns)
-        recipes.append(replace(recipe, shape=shape, settings=settings))
-    width = 20 if rows * outputs < 500 else 12
-    newton = NewtonRecipe(
-        "newton", (width,) * 3, 20, effort.newton_steps, effort.newton_work, gauss_newton.Settings()
+        if on_gpu:
+            settings = replace(settings, refresh=GPU_REFRESH)
+        least = min(32 * math.ceil(outputs / 10), 256) - 1  # outputs need units of their own
+        recipe = replace(
+            recipe, hidden=tuple(max(n, least) for n in recipe.hidden), settings=settings
+        )
+        recipes.append(for_columns(recipe, len(sample.encoding.useful)))
+    newton = None
+    if outputs <= NEWTON_OUTPUTS and not sample.directions:
+        hidden = (20 if rows * outputs < 500 else 12,) * 3
+        sizes = hidden, 20, effort.newton_steps, effort.newton_work * min(max(rows / 8000, 1), 4)
+        newton = NewtonRecipe("newton", *sizes, gauss_newton.Settings())
+    if on_gpu:  # members that share a step are nearly free there
+        return Plan(folds, raced, tuple(recipes), newton, 2 * effort.runs, together=64)
+    return Plan(folds, raced, tuple(recipes), newton, effort.runs, 3 if rows < BATCHED_BELOW else 1)
+
+
+def for_columns(recipe: MinibatchRecipe, columns: int) -> MinibatchRecipe:
+    """The recipe with the room that this many columns leave."""
+    shape = RECIPES[recipe.name].shape
+    channels = max(min(shape.channels, MOST_CHANNELS // columns), 1)
+    shape = replace(
+        shape, channels=channels, pieces=min(shape.pieces, max(MOST_RAMPS // columns, 4))
     )
-    usable = outputs <= NEWTON_OUTPUTS and not monotone
-    return Plan(folds, raced, tuple(recipes), newton if usable else None, effort.members)
+    # Among hundreds of columns most are idle, and only a pull to zero keeps their noise out.
+    sparsity = 0.2 if columns >= MOST_ROTATED else 0.0
+    return replace(recipe, shape=shape, settings=replace(recipe.settings, sparsity=sparsity))

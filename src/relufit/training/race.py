@@ -9,11 +9,11 @@ from relufit.training.jobs import Job, Recipe, Runner
 from relufit.training.linear_recipe import LinearRecipe
 from relufit.training.minibatch_recipe import MinibatchRecipe
 from relufit.training.newton_recipe import NewtonRecipe
-from relufit.training.plans import Plan
+from relufit.training.plans import Plan, for_columns
 from relufit.training.ranking import SelectingRecipe, importance, standing_out
 from relufit.training.trained import Sample, Trained
 
-PROBE_STEPS, PROBE_WORK = 14, 1e9
+PROBE_STEPS, LEAST_PROBE_WORK = 14, 1e9
 NEWTON_COLUMNS = 150
 NEWTON_LEVELS = 150  # in all; each costs a column of the Jacobian per channel
 CHEAP_BELOW = 500  # rows; one such fold says little, and trying all of them costs little
@@ -57,7 +57,7 @@ def race(sample: Sample, plan: Plan, runner: Runner) -> list[Entry]:
     ranked = []
     if len(useful) >= SOME_COLUMNS:  # apart for each fold, so that its held-out rows have no say
         ranked = [standing_out(importance(sample, member), useful) for member in leader.members]
-    jobs = _narrowed_jobs(plan, leader, ranked, len(useful))
+    jobs = _narrowed_jobs(leader, ranked, len(useful))
     if plan.newton is not None:
         jobs += _newton_jobs(sample, plan.newton, leader, probes, ranked, runner)
     by_name: dict[str, tuple[Recipe, list[Trained]]] = {}
@@ -75,15 +75,15 @@ def _within_newton(sample: Sample, columns: Sequence[int]) -> tuple[int, ...]:
 
 
 def _brief(newton: NewtonRecipe) -> NewtonRecipe:
-    return replace(newton, steps=PROBE_STEPS, work=min(PROBE_WORK, newton.work))
+    return replace(newton, steps=PROBE_STEPS, work=max(LEAST_PROBE_WORK, newton.work / 5))
 
 
-def _narrowed_jobs(plan: Plan, leader: Entry, ranked: Sequence[Columns], total: int) -> list[Job]:
+def _narrowed_jobs(leader: Entry, ranked: Sequence[Columns], total: int) -> list[Job]:
     """The leading recipe again, on the columns that stand out, if those are few among many."""
     if total < MANY_COLUMNS or (most := max(map(len, ranked))) > total / 5:
         return []
     assert isinstance(leader.recipe, MinibatchRecipe)
-    recipe = plan.narrowed(leader.recipe, most)
+    recipe = replace(for_columns(leader.recipe, most), name=f"{leader.recipe.name} on few")
     return [Job(recipe, (fold,), tuple(sorted(top))) for fold, top in enumerate(ranked)]
 
 
@@ -127,8 +127,8 @@ def _promising(sample: Sample, probe: Trained, leader: Trained) -> bool:
     """Whether Gauss-Newton, given its full steps and rows, may beat the leader."""
     own, best = sample.row_losses(np.array([probe.held, leader.held]), sample.held_rows(0))
     if probe.coverage < 0.5:
-        # On a large table only low noise repays the cost, and there more rows help it most.
-        return bool(own.mean() < best.mean() * (1.5 if best.mean() < LOW_NOISE else 0.8))
+        # It saw few of the rows. Where the noise is low, more of them help it most.
+        return bool(own.mean() < best.mean() * (1.5 if best.mean() < LOW_NOISE else 1.15))
     if len(sample.rows) < CHEAP_BELOW:
         return bool(own.mean() < 3 * best.mean())
     return bool(own.mean() < best.mean() * (1.3 if best.mean() < LOW_NOISE else 1.0))

@@ -44,23 +44,39 @@ def standing_out(effects: np.ndarray, columns: Sequence[int]) -> tuple[int, ...]
 
 
 def _unexplained(
-    sample: Sample, rows: Rows, errors: np.ndarray, columns: Sequence[int]
+    sample: Sample, rows: Rows, errors: np.ndarray, columns: Sequence[int], chosen: Sequence[int]
 ) -> list[int]:
-    """The columns along which the errors' mean varies by more than chance, the strongest first."""
+    """The columns that explain the errors by more than chance, the strongest first.
+
+    A column may do so alone, in bins, or as a product with the `chosen` ones.
+    """
     errors = sample.loss.tamed(errors)
     errors = (errors - errors.mean(axis=0)) / (errors.std(axis=0) + 1e-30)
     errors = errors.clip(-4, 4)  # one wild row would make every column look guilty
-    scores = {}
+    scores = dict(zip(columns, _product_scores(rows, errors, columns, chosen), strict=True))
     for j in columns:
         axis, slots = sample.encoding.axes[j], np.rint(rows.inputs[:, j]).astype(int)
         if axis.places is not None:
             slots = (BINS * (np.cumsum(axis.masses) - axis.masses / 2)).astype(int)[slots]
         counts = np.bincount(slots)
         sums = np.array([np.bincount(slots, output) for output in errors.T])
-        freedom = max(np.count_nonzero(counts) - 1, 1) * len(sums)
+        freedom = max(int(np.count_nonzero(counts)) - 1, 1) * len(sums)
         chance = chdtri(freedom, 0.3 / len(columns)) * np.mean(errors**2) + 1e-30
-        scores[j] = (sums**2 / np.maximum(counts, 1)).sum() / chance
+        scores[j] = max(scores[j], (sums**2 / np.maximum(counts, 1)).sum() / chance)
     return sorted((j for j in scores if scores[j] > 1), key=lambda j: -scores[j])
+
+
+def _product_scores(
+    rows: Rows, errors: np.ndarray, columns: Sequence[int], chosen: Sequence[int]
+) -> np.ndarray:
+    """Each column's chi-squared over the value that an idle column rarely reaches."""
+    if not (chosen and columns):
+        return np.zeros(len(columns))
+    ranks = (rows.inputs - rows.inputs.mean(axis=0)) / (rows.inputs.std(axis=0) + 1e-9)
+    products = (errors[:, :, None] * ranks[:, None, chosen]).reshape(len(rows), -1)
+    products = (products - products.mean(axis=0)) / (products.std(axis=0) + 1e-30)
+    squares = ((ranks[:, columns].T @ products) ** 2).sum(axis=1) / len(rows)
+    return squares / chdtri(products.shape[1], 0.3 / len(columns))
 
 
 @dataclass(frozen=True)
@@ -84,11 +100,8 @@ class SelectingRecipe:
         ]
 
     def _choose(self, sample: Sample, fold: int, guess: Sequence[int], seed: int) -> list[int]:
-        rows, useful = (
-            sample.rows.take(sample.train_rows(fold)[:SCREENED_ROWS]),
-            self.candidates,
-        )
-        alone = _unexplained(sample, rows, rows.targets, useful)
+        rows = sample.rows.take(sample.train_rows(fold)[:SCREENED_ROWS])
+        alone = _unexplained(sample, rows, rows.targets, self.candidates, [])
         chosen = sorted({*guess[: FEW_COLUMNS * 2 // 3], *alone[: FEW_COLUMNS * 2 // 3]})
         short = replace(self.newton, steps=SHORT_FIT, work=SHORT_WORK)
         for _ in range(ROUNDS):
@@ -99,7 +112,8 @@ class SelectingRecipe:
             noise = np.mean(sample.loss.tamed(errors) ** 2)
             least = min(30 * noise / min(len(rows), 1000), effects.max())
             kept = [j for j in chosen if effects[j] >= least]
-            added = _unexplained(sample, rows, errors, [j for j in useful if j not in chosen])
+            others = [j for j in self.candidates if j not in chosen]
+            added = _unexplained(sample, rows, errors, others, chosen)
             chosen = sorted({*kept, *added[: FEW_COLUMNS // 2]})
             if not added:
                 break

@@ -13,6 +13,7 @@ import numpy as np
 from relufit.training.backends import Array, Backend
 
 MOMENTUM, VARIANCE_MEMORY, COVARIANCE_MEMORY = 0.95, 0.98, 0.95
+MOST_ROTATED = 300  # rows or columns; the eigenbasis of a larger matrix costs more than it gives
 
 
 class Soap:
@@ -27,15 +28,21 @@ class Soap:
         self.gradient, self.first, self.second, self.update, self.average = (
             xp.zeros_like(self.weights) for _ in range(5)
         )
+        self.rotated = [k for k, a in enumerate(matrices) if max(a.shape[1:]) <= MOST_ROTATED]
         self.bases = [
-            [backend.array(np.tile(np.eye(k, dtype=a.dtype), (len(a), 1, 1))) for k in a.shape[1:]]
-            for a in matrices
+            [backend.array(np.tile(np.eye(n, dtype=a.dtype), (len(a), 1, 1))) for n in a.shape[1:]]
+            for a in map(matrices.__getitem__, self.rotated)
         ]
         # Products with a transposed right factor miss BLAS's kernel for small matrices.
         self.right_inverses = [right + 0 for _, right in self.bases]
         self.covariances = [[xp.zeros_like(basis) for basis in pair] for pair in self.bases]
-        self.gradients, self.updates = self.split(self.gradient), self.split(self.update)
-        self.scratch = [xp.zeros_like(g) for g in self.gradients[: len(matrices)]]
+        self.gradients = self.split(self.gradient)
+        self._gradients, self._updates = self._matrices(self.gradient), self._matrices(self.update)
+        self._scratch = [xp.zeros_like(gradient) for gradient in self._gradients]
+
+    def _matrices(self, flat: Array) -> list[Array]:
+        parts = self.split(flat)
+        return [parts[k] for k in self.rotated]
 
     def split(self, flat: Array) -> list[Array]:
         """Views of a flat array, one per parameter."""
@@ -47,7 +54,7 @@ class Soap:
 
     def observe(self) -> None:
         """Add the gradient to the covariances. Call it before `step`, which overwrites that."""
-        for gradient, (left, right) in zip(self.gradients, self.covariances, strict=False):
+        for gradient, (left, right) in zip(self._gradients, self.covariances, strict=True):
             left *= COVARIANCE_MEMORY
             left += gradient @ gradient.mT
             right *= COVARIANCE_MEMORY
@@ -55,8 +62,8 @@ class Soap:
 
     def refresh(self) -> None:
         """New eigenbases. Both moments must move with them, or training diverges."""
-        moments = zip(self.split(self.first), self.split(self.second), strict=True)
-        state = zip(self.bases, self.right_inverses, self.covariances, moments, strict=False)
+        moments = zip(self._matrices(self.first), self._matrices(self.second), strict=True)
+        state = zip(self.bases, self.right_inverses, self.covariances, moments, strict=True)
         for bases, right_inverse, covariances, (first, second) in state:
             turns = []
             for basis, covariance in zip(bases, covariances, strict=True):
@@ -72,7 +79,7 @@ class Soap:
         """Multiply the weights by `shrink`, and move them by `rate` times Adam's direction."""
         xp, gradient, update = self.backend.xp, self.gradient, self.update
         for g, (left, right), scratch in zip(
-            self.gradients, self.bases, self.scratch, strict=False
+            self._gradients, self.bases, self._scratch, strict=True
         ):
             xp.matmul(xp.matmul(left.mT, g, out=scratch), right, out=g)
         # The moments are plain decayed sums; `schedule_factor` holds their constant factors.
@@ -84,7 +91,7 @@ class Soap:
         self.second += gradient
         xp.sqrt(self.second, out=update)
         xp.divide(self.first, update, out=update)
-        state = zip(self.updates, self.bases, self.right_inverses, self.scratch, strict=False)
+        state = zip(self._updates, self.bases, self.right_inverses, self._scratch, strict=True)
         for u, (left, _), right_inverse, scratch in state:
             xp.matmul(xp.matmul(left, u, out=scratch), right_inverse, out=u)
         update *= rate

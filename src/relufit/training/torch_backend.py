@@ -25,7 +25,7 @@ class TorchBackend(Backend):
             )
 
     def array(self, values: np.ndarray) -> Array:
-        return torch.from_numpy(np.require(values, requirements="CW")).to(self.device)
+        return torch.from_numpy(np.require(values, requirements=["C", "W"])).to(self.device)
 
     def numpy(self, values: Array) -> np.ndarray:
         return values.cpu().numpy()
