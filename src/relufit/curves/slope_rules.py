@@ -82,5 +82,5 @@ def _multipliers(
     weights = np.zeros(distances.shape)
     for k in np.flatnonzero(pending).tolist():
         own = slice(edges[k], edges[k + 1])
-        weights[k] = nnls(systems[own], targets[own], maxiter=30 * weights.shape[1])[0]
+        weights[k] = nnls(systems[own], targets[own], maxiter=30 * distances.shape[1])[0]
     return weights

@@ -33,7 +33,7 @@ def raw_columns(X: Any) -> list[RawColumn]:
 
 def row_blocks(X: Any, cells: int) -> Iterator[tuple[int, Any]]:
     """Each block's first row, and its rows of X: about this many cells. There is at least one."""
-    shape = getattr(X, "shape", ())
+    shape: tuple[int, ...] = getattr(X, "shape", ())
     can_be_cut = isinstance(X, np.ndarray) or hasattr(X, "iloc") or hasattr(X, "get_columns")
     if not can_be_cut or len(shape) != 2 or shape[0] * shape[1] <= cells:
         yield 0, X

@@ -42,7 +42,7 @@ def _pack_network(network: Network) -> tuple[dict[str, Any], dict[str, np.ndarra
         "output_names": network.output_names,
         "facts": dict(network.facts),
     }
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     if network.knots is not None:
         arrays |= _pack_knots("", network.knots)
     if (calibration := network.calibration) is not None:

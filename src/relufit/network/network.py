@@ -218,7 +218,10 @@ class Network:
     @cached_property
     def _block_rows(self) -> int:
         widest = max(max(layer.weights.shape) for m in self.members for layer in m.layers)
-        return max(BLOCK_VALUES // max(widest, 1), 256)
+        if self.knots is None:
+            return max(BLOCK_VALUES // max(widest, 1), 256)
+        # Each member's tables must come back into the cache for each block, so these are longer.
+        return max(3 * BLOCK_VALUES // max(widest, len(self.knots.each)), 256)
 
     def layers(self, sparse: bool = False) -> list[tuple[Matrix, np.ndarray]]:
         """[(W, b), ...] in raw units: h = relu(h @ W + b), with no relu after the last.

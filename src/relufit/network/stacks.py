@@ -22,11 +22,12 @@ class _Units:
     first: np.ndarray
     last: np.ndarray
 
-    def apply(self, z: np.ndarray, members: slice) -> None:
-        cells = z.clip(0.0, self.last[members]).astype(np.intp)
+    def apply(self, z: np.ndarray, members: slice, spare: np.ndarray, cells: np.ndarray) -> None:
+        """In place. `spare` and `cells` are room for floats and for integers, shaped as z."""
+        cells[...] = z.clip(0.0, self.last[members], out=spare)
         cells += self.first[members]
-        z *= self.slopes.take(cells, mode="clip")
-        z += self.intercepts.take(cells, mode="clip")
+        z *= self.slopes.take(cells, mode="clip", out=spare)
+        z += self.intercepts.take(cells, mode="clip", out=spare)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,26 +44,38 @@ class Stack:
         """Each member's (rows, outputs), from slots and shares that are (columns, rows)."""
         if len(self.columns) < len(slots):
             slots, shares = slots[self.columns], shares[self.columns]
-        widest = max(max(W.shape[1:]) for W in self.weights)
-        step = max(BLOCK_VALUES // (widest * slots.shape[1]), 1)
+        size = max(max(W.shape[1:]) for W in self.weights) * slots.shape[1]
+        step = min(max(BLOCK_VALUES // size, 1), len(self.values))
+        # One allocation for all steps. Large temporaries can double the time, in page faults.
+        room = np.empty((3, step * size))
         groups = (slice(start, start + step) for start in range(0, len(self.values), step))
-        return [part.T for members in groups for part in self._run(members, slots, shares)]
+        return [part.T for members in groups for part in self._run(members, slots, shares, room)]
 
-    def _run(self, members: slice, slots: np.ndarray, shares: np.ndarray) -> np.ndarray:
-        rises = self.rises[members].take(slots, axis=2, mode="wrap")
+    def _run(
+        self, members: slice, slots: np.ndarray, shares: np.ndarray, room: np.ndarray
+    ) -> np.ndarray:
+        count, channels, _ = self.values[members].shape
+        (columns, rows), (used, free, other) = slots.shape, room
+        h = _shaped(used, count, channels * columns + 1, rows)
+        values, rises = (_shaped(flat, count, channels, columns, rows) for flat in (free, other))
+        self.values[members].take(slots, axis=2, mode="wrap", out=values)
+        self.rises[members].take(slots, axis=2, mode="wrap", out=rises)
         rises *= shares
-        count, channels, columns, rows = rises.shape
-        h = np.empty((count, channels * columns + 1, rows))
-        values = self.values[members].take(slots, axis=2, mode="wrap")
         np.add(values, rises, out=h[:, :-1].reshape(rises.shape))
         h[:, -1] = 1
         for W, units in zip(self.weights, self.units, strict=False):
-            h = W[members] @ h
+            shape = count, W.shape[1], rows
+            h = np.matmul(W[members], h, out=_shaped(free, *shape))
+            used, free = free, used
             if units is None:
                 h.clip(0.0, np.inf, out=h)
             else:
-                units.apply(h, members)
+                units.apply(h, members, _shaped(free, *shape), _shaped(other.view(np.intp), *shape))
         return self.weights[-1][members] @ h
+
+
+def _shaped(flat: np.ndarray, *shape: int) -> np.ndarray:
+    return np.ndarray(shape, flat.dtype, flat)
 
 
 def stacked(members: Sequence[Member]) -> list[Stack]:
