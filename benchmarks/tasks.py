@@ -10,7 +10,7 @@ import pandas as pd
 
 from relufit.study.functions import FUNCTIONS
 
-SMALL_TABLE = 2000  # below this many training rows one split is too noisy, so three are run
+SMALL_TABLE = 2000  # below this many training rows one split is too noisy
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,14 @@ class Task:
         return float(np.sqrt(mse) if self.kind == "table" else mse / self.y_test.var())
 
 
-def table_tasks(folders: Iterable[Path]) -> Iterator[Task]:
+def table_tasks(folders: Iterable[Path], small_splits: int = 3) -> Iterator[Task]:
     """Each CSV, with its target last. Test rows: `splits/<name>.json`, or else a seeded fifth."""
     for path in sorted(path for folder in folders for path in folder.glob("*.csv*")):
         name = path.name.split(".")[0]
         table = pd.read_csv(path)
         X, y = table.iloc[:, :-1], table.iloc[:, -1].to_numpy(float)
         listed = path.parent / "splits" / f"{name}.json"
-        for split in range(3):
+        for split in range(small_splits):
             if listed.exists():
                 test = np.array(json.loads(listed.read_text())[split])
             else:

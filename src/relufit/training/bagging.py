@@ -21,13 +21,14 @@ LONGER = 2.5  # how much longer its recipe's later members then run
 class Bag:
     """A recipe's members, and each one's weight (outputs,) in the prediction.
 
-    `raced` is the member that held the first fold out.
+    `raced` is the member that held the first fold out, and the later ones ran `longer` than it.
     """
 
     name: str
     members: Sequence[Trained]
     weights: Sequence[np.ndarray]
     raced: Trained
+    longer: float = 1.0
 
 
 def fill_bags(
@@ -56,7 +57,7 @@ def fill_bags(
             worth = (1 - 1 / plan.folds) ** 4 / _length(entry)
             weights += [worth] * len(entry.members)
         parts = [weight / sum(weights) * share for weight in weights]
-        bags.append(Bag(entry.recipe.name, members, parts, entry.members[0]))
+        bags.append(Bag(entry.recipe.name, members, parts, entry.members[0], _length(entry)))
     return bags
 
 

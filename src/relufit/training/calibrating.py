@@ -18,6 +18,7 @@ PIECES = 6
 RIDGES = np.geomspace(0.3, 1e4, 10)
 MOST_SCORES = 999
 COMPARED_ROWS = 300
+LEARNING = 0.55  # the error falls as the rows to about this power, where rows limit it
 LEAST_GAIN = 0.7
 
 
@@ -102,15 +103,21 @@ def _ridge(design: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.n
 def _gain(sample: Sample, errors: np.ndarray, bags: Sequence[Bag]) -> np.ndarray:
     """The full bag's error over that of the race's few members, which made `errors`.
 
-    The few members' distance from the bag is error that the bag does not have. It is measured on
-    rows that both have seen, where neither has an advantage.
+    On rows that both have seen, their distance is error that the bag has averaged away. On rows
+    that only the bag has seen, it says how much one row moves the fit, and so how much the bag
+    gained from the held-out fold. It gains more where it also ran longer.
     """
-    rows, knots = sample.train_rows(0)[:COMPARED_ROWS], sample.encoding.knots
-    positions = sample.rows.inputs[rows]
-    apart = np.zeros((len(rows), errors.shape[1]))
-    for bag in bags:
-        apart += sum(bag.weights) * bag.raced.predict(knots, positions)
-        for member, weight in zip(bag.members, bag.weights, strict=True):
-            apart -= weight * member.predict(knots, positions)
-    ratio = abs(apart).mean(axis=0) / (abs(errors).mean(axis=0) + 1e-30)
-    return np.sqrt(np.maximum(1 - ratio**2, LEAST_GAIN**2))
+    knots, held = sample.encoding.knots, sample.held_rows(0)
+
+    def distance(rows: np.ndarray) -> np.ndarray:
+        positions, apart = sample.rows.inputs[rows[:COMPARED_ROWS]], 0.0
+        for bag in bags:
+            apart += sum(bag.weights) * bag.raced.predict(knots, positions)
+            for member, weight in zip(bag.members, bag.weights, strict=True):
+                apart -= weight * member.predict(knots, positions)
+        return np.minimum(np.mean(np.abs(apart), 0) / (abs(errors).mean(axis=0) + 1e-30), 1)
+
+    averaged = np.sqrt(1 - distance(sample.train_rows(0)) ** 2)
+    longer = sum(sum(bag.weights) * bag.longer for bag in bags)
+    learned = (1 - len(held) / len(sample.rows)) ** (LEARNING * longer * distance(held))
+    return np.maximum(averaged * learned, LEAST_GAIN)

@@ -29,7 +29,7 @@ class Effort:
 
 EFFORTS = {
     "fast": Effort(("sharp",), 0.7, 200, 2.5, 24, 1.5e9),
-    "default": Effort(("noisy", "sharp", "smooth"), 0.8, 800, 10, 40, 5e9),
+    "default": Effort(("noisy", "sharp", "smooth"), 0.8, 700, 8, 40, 5e9),
     "best": Effort(("noisy", "sharp", "smooth"), 1.5, 3000, 25, 80, 1e10),
 }
 
