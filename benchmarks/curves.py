@@ -71,9 +71,6 @@ def scaling() -> None:
     few, many = (seconds(partial(fit_polyline, *chirp(100_000), k)) for k in (10, 200))
     print(f"100,000 points: 10 pieces {few:.3f} s, 200 pieces {many:.3f} s, {many / few:.1f}x")
     x, y = chirp(1000)
-    for options in ({}, {"through": [(0, 0)]}, {"slope_bounds": (-9, 9)}, {"loss": "huber"}):
-        given, chosen = (seconds(partial(fit_polyline, x, y, k, **options)) for k in (8, None))
-        print(f"1,000 points, {options}: 8 pieces {given:.3f} s, count chosen {chosen:.3f} s")
     print(f"1,000 points, counts 1 to 65: {seconds(lambda: [*fit_each_count(x, y, 65)], 1):.2f} s")
 
 

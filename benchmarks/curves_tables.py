@@ -67,6 +67,3 @@ if __name__ == "__main__":
                 even = "too many"
             counts = (table.pieces, least_possible(x, y, tolerance), even, table.classical_pieces)
             print(f"{name}, {tolerance:g}:", *counts, f"{seconds:.2f}")
-    start = time.process_time()
-    pieces = tabulate(np.exp, (0, 1), 1e-10).pieces
-    print(f"exp, 1e-10: {pieces} pieces in {time.process_time() - start:.2f} s")

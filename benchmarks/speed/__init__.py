@@ -1,0 +1,1 @@
+"""Every feature timed beside a peer or a floor. docs/speed.md holds the table."""
