@@ -47,7 +47,7 @@ def optimizing() -> Iterator[Row]:
         ours = seconds(optimize, small)
         yield Row(f"Optimize {case}", ours, "`differential_evolution`, with no proof", theirs)
         yield command_row(
-            f"optimize {inputs.model_file(small)}", case, "highspy, scipy.optimize", ours
+            f"optimize {inputs.model_file(small)}", case, "highspy, scipy.sparse", ours
         )
 
 
