@@ -53,9 +53,10 @@ def fill_bags(
         weights = [1.0] * len(members)
         if isinstance(entry.recipe, MinibatchRecipe) or not members:
             # The race's members saw fewer rows, and may have run less long, so they count for less.
-            members += entry.members
+            room = round(plan.members * share.mean()) - len(members)
+            raced = entry.members[: max(room, not members)]
             worth = (1 - 1 / plan.folds) ** 4 / _length(entry)
-            weights += [worth] * len(entry.members)
+            members, weights = [*members, *raced], weights + [worth] * len(raced)
         parts = [weight / sum(weights) * share for weight in weights]
         bags.append(Bag(entry.recipe.name, members, parts, entry.members[0], _length(entry)))
     return bags

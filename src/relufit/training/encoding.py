@@ -16,6 +16,7 @@ PIECES = 96
 _TAILS = np.array([1 / 8, 1 / 4, 1 / 2]) / PIECES
 QUANTILES = np.sort(np.concatenate([np.linspace(0, 1, PIECES + 1), _TAILS, 1 - _TAILS]))
 OUTER = 2  # knots beyond each end of the data: where end pieces stop, and where the trend stops
+COPIED_ROWS = 2**14
 NEAR_MARGIN, FAR_MARGIN = 0.05, 0.15  # of the data's range
 
 
@@ -142,7 +143,10 @@ def merge_rows(
     _, first, merged = np.unique(keys, return_index=True, return_inverse=True)
     total = np.bincount(merged, weights)
     total = rounded(total / total.mean()).astype(np.float32)
-    rows = Rows(np.ascontiguousarray(inputs.T[first]), targets[first], total)
+    ordered = np.empty((len(first), len(inputs)), np.float32)
+    for start in range(0, len(first), COPIED_ROWS):  # in blocks, so that no third copy is made
+        ordered[start : start + COPIED_ROWS] = inputs.T[first[start : start + COPIED_ROWS]]
+    rows = Rows(ordered, targets[first], total)
     return rows, None if groups is None else groups[first]
 
 

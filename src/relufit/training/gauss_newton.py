@@ -164,6 +164,7 @@ def iterate(
             state = replace(state, precise=True)
             model = Model(backend, design, settings.activation)
             at = model.forward(state.blocks)
+        del step  # or two Jacobians would be in memory at once
         yield state
 
 

@@ -16,21 +16,23 @@ from relufit.training.trained import Sample
 class Effort:
     """`judged_rows` held-out rows decide the race, whose runs have this `length`.
 
-    After it, as much work as `runs` more such runs is shared among the winners.
+    After it, as much work as `runs` more such runs is shared among the winners. The race's own
+    members then fill the bags up to about `members`, since each one slows every prediction.
     """
 
     recipes: tuple[str, ...]
     length: float
     judged_rows: int
     runs: float
+    members: int
     newton_steps: int
     newton_work: float
 
 
 EFFORTS = {
-    "fast": Effort(("sharp",), 0.7, 200, 2.5, 24, 1.5e9),
-    "default": Effort(("noisy", "sharp", "smooth"), 0.8, 700, 8, 40, 5e9),
-    "best": Effort(("noisy", "sharp", "smooth"), 1.5, 3000, 25, 80, 1e10),
+    "fast": Effort(("sharp",), 0.7, 200, 2.5, 6, 24, 1.5e9),
+    "default": Effort(("noisy", "sharp", "smooth"), 0.8, 700, 8, 12, 40, 5e9),
+    "best": Effort(("noisy", "sharp", "smooth"), 1.5, 3000, 25, 30, 80, 1e10),
 }
 
 # Each width is one short of a round number, which the constant unit then fills.
@@ -75,6 +77,7 @@ class Plan:
     minibatch: tuple[MinibatchRecipe, ...]
     newton: NewtonRecipe | None
     runs: float
+    members: int
     together: int
 
 
@@ -102,11 +105,12 @@ def plan_for(effort: Effort, sample: Sample, repeats: bool) -> Plan:
     newton = None
     if outputs <= NEWTON_OUTPUTS and not sample.directions:
         hidden = (20 if rows * outputs < 500 else 12,) * 3
-        sizes = hidden, 20, effort.newton_steps, effort.newton_work * min(max(rows / 8000, 1), 4)
+        sizes = hidden, 20, effort.newton_steps, effort.newton_work * min(max(rows / 8000, 1), 3)
         newton = NewtonRecipe("newton", *sizes, gauss_newton.Settings())
+    runs, together = effort.runs, 3 if rows < BATCHED_BELOW else 1
     if on_gpu:  # members that share a step are nearly free there
-        return Plan(folds, raced, tuple(recipes), newton, 2 * effort.runs, together=64)
-    return Plan(folds, raced, tuple(recipes), newton, effort.runs, 3 if rows < BATCHED_BELOW else 1)
+        runs, together = 2 * runs, 64
+    return Plan(folds, raced, tuple(recipes), newton, runs, effort.members, together)
 
 
 def for_columns(recipe: MinibatchRecipe, columns: int) -> MinibatchRecipe:

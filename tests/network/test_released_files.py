@@ -1,0 +1,26 @@
+"""A file that a release has saved opens in every later one. Never remake these files."""
+
+from pathlib import Path
+
+import numpy as np
+
+from relufit import load
+
+SAVED = Path(__file__).parent / "saved"
+
+
+def test_version_1_of_a_fitted_network():
+    network = load(SAVED / "network-v1.npz")
+    rows = [[50.0, 2.0, "volute"], [120.0, None, "diffuser"], [900.0, 30.0, "new"]]
+    predictions = [2.0485946418568295, 0.4065605066910274, 1.4255593681728445]
+    low = [1.5502594800274936, -0.025189128907765757, 0.42783307918639946]
+    high = [2.512418877134353, 0.8084104259859876, 2.3541906758787676]
+    np.testing.assert_allclose(network.predict(rows), predictions, rtol=1e-10)
+    np.testing.assert_allclose(network.predict_interval(rows, 0.9), [low, high], rtol=1e-10)
+    assert network.outside_range(rows).tolist() == [False, False, True]
+    assert network.columns.names == ["flow_m3h", "viscosity_cst", "casing"]
+    assert network.facts["rows"] == 90
+
+
+def test_version_1_of_a_sparse_network():
+    assert load(SAVED / "sparse-v1.npz").predict([-1, 0, 4]).tolist() == [5, 3, 7]
