@@ -35,7 +35,7 @@ def look(method: str) -> dict[str, Any]:
 def panels(count: int, columns: int, x_label: str, y_label: str) -> tuple[Figure, list[Axes]]:
     columns = min(columns, count)
     rows = math.ceil(count / columns)
-    figure = Figure((max(3.1 * columns, 8), max(2.6 * rows + 0.7, 4)), layout="constrained")
+    figure = Figure((3.1 * max(columns, 3), max(2.6 * rows + 0.7, 4)), layout="constrained")
     axes = [figure.add_subplot(rows, columns, k + 1, yscale="log") for k in range(count)]
     for ax in axes:
         ax.spines[["top", "right"]].set_visible(False)
