@@ -42,6 +42,16 @@ def test_it_keeps_monotone_limits_and_intervals(full_and_small, tmp_path):
     assert 0.85 < np.mean((low <= y) & (y <= high)) < 0.95
 
 
+def test_an_unseen_level_and_a_sentinel_are_followed():
+    table, y = shop_table(400, 0)
+    table.loc[-1], y.loc[-1] = (1e9, 0.0, "a"), 0.0
+    full, fresh = ReluRegressor("fast").fit(table, y), shop_table(500, 1)[0]
+    small = compress(full, table, depth=3, width=16)
+    for rows in (fresh, fresh.assign(shop="new")):
+        assert np.std(small.predict(rows) - full.predict(rows)) < 0.08
+    assert small.depth <= 3 and small.width <= 16
+
+
 def test_a_tolerance_finds_a_small_network():
     # Two hinges, each written thirty times over.
     W = np.tile([[1.0, 0], [1, -1]], 30)

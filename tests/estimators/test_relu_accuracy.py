@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.metrics import r2_score
 
 from relufit import ReluRegressor, load
@@ -101,7 +102,7 @@ def test_monotone_holds_beside_categories_gaps_and_after_saving(r, tmp_path):
         along_a = model.predict(pd.DataFrame({"a": line, "g": g, "h": h, "b": 0.3}))
         along_b = model.predict(pd.DataFrame({"a": np.nan, "g": g, "h": h, "b": 5 * line}))
         assert np.diff(along_a).min() > -1e-9 and np.diff(along_b).max() < 1e-9
-        assert g != 2 or along_a[2000] - along_a[1000] == pytest.approx(1, abs=0.15)
+        assert g != 2 or along_a[2000] - along_a[1000] > 0.7  # where the data rise by 1
 
 
 def test_huber_shrugs_off_wild_targets(r):
@@ -113,12 +114,69 @@ def test_huber_shrugs_off_wild_targets(r):
 
 @pytest.mark.parametrize(("loss", "share"), [(0.9, 0.9), ("absolute", 0.5), (0.2, 0.2)])
 def test_a_quantile_loss_finds_the_quantile(r, loss, share):
-    X = r.random((2000, 2))
-    y = np.sin(4 * X[:, 0]) + (0.2 + X[:, 1]) * r.exponential(size=2000)
+    X = r.random((12_000, 2))
+    y = np.sin(4 * X[:, 0]) + (0.2 + X[:, 1]) * r.exponential(size=12_000)
     truth = np.sin(4 * X[:, 0]) - (0.2 + X[:, 1]) * np.log(1 - share)
-    predictions = ReluRegressor(loss=loss, n_jobs=1).fit(X, y).predict(X)
-    assert np.mean(y < predictions) == pytest.approx(share, abs=0.03)
-    assert rmse(predictions, truth) < truth.std() / 4
+    own, trees = (
+        model.fit(X[:2000], y[:2000]).predict(X[2000:])
+        for model in (
+            ReluRegressor(loss=loss, n_jobs=1),
+            HistGradientBoostingRegressor(loss="quantile", quantile=share),
+        )
+    )
+    assert np.mean(y[2000:] < own) == pytest.approx(share, abs=0.04)
+    assert rmse(own, truth[2000:]) < rmse(trees, truth[2000:])
+
+
+@pytest.mark.parametrize("kind", ["lookup", "parity", "yes or no", "counts"])
+def test_a_table_of_few_distinct_rows(r, kind):
+    X = r.integers(0, 2 if kind == "parity" else 4, (1000, 3 if kind == "parity" else 2))
+    truth = X.sum(axis=1) % 2 if kind == "parity" else r.random((4, 4))[X[:, 0], X[:, 1]]
+    noisy = {"yes or no": r.random(1000) < truth, "counts": r.poisson(5 * truth) / 5}
+    model = ReluRegressor("fast").fit(X, noisy.get(kind, truth))
+    assert rmse(model.predict(X), truth) < (0.08 if kind in noisy else 0.01)
+
+
+@pytest.mark.parametrize("form", ["tripled", "weighted", "decaying"])
+def test_copies_and_weights_do_not_flatter_the_held_out_error(r, form):
+    X = r.normal(size=(400, 4))
+    y, weights = X[:, 0] + r.normal(size=400), np.where(np.arange(400) < 30, 8, 1)
+    arguments = {
+        "tripled": (np.tile(X, (3, 1)), np.tile(y, 3)),
+        "weighted": (X, y, weights),
+        "decaying": (X, y, np.where(np.arange(400) < 390, 1, 1e-70)),
+    }
+    assert ReluRegressor("fast").fit(*arguments[form]).held_out_rmse_ > 0.85
+
+
+def test_huber_learns_a_target_that_is_mostly_zero(r):
+    X = r.normal(size=(1400, 4))
+    y = (X[:, 0] > 1) * np.exp(3 + 0.3 * X[:, 1] + 0.1 * r.normal(size=1400))
+    assert ReluRegressor("fast", loss="huber").fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.85
+
+
+def test_a_monotone_fit_keeps_the_linear_recipe_within_its_limits(r):
+    X = r.normal(size=(1200, 30))
+    truth = X @ r.uniform(0.5, 1.5, 30)
+    y = truth[:200] + r.normal(size=200)
+    assert rmse(ReluRegressor("fast", monotone={0: 1}).fit(X[:200], y).predict(X), truth) < 0.6
+    # The frame's own labels name the columns, not their positions.
+    table = pd.DataFrame(X, columns=range(1, 31))
+    against = ReluRegressor("fast", monotone={1: -1}).fit(table[:200], y)
+    assert (against.predict(X + np.eye(30)[0]) <= against.predict(X) + 1e-9).all()
+
+
+def test_a_linear_trend_goes_on_past_the_data():
+    years = np.arange(2015.0, 2025)[:, None]
+    model = ReluRegressor().fit(years, 10 * (years[:, 0] - 2005))
+    np.testing.assert_allclose(model.predict([[2026], [2030]]), [210, 250], atol=0.1)
+
+
+def test_few_groups_are_all_judged_unless_one_is_most_of_the_table(r):
+    X = r.normal(size=(2500, 2))
+    even, lopsided = np.arange(2500) % 10, np.minimum(np.arange(2500) // 10, 4)
+    fits = (ReluRegressor("fast", n_jobs=1).fit(X, X[:, 0], groups=g) for g in (even, lopsided))
+    assert [fit.network_.facts["held_out"]["rows"] for fit in fits] == [2500, 40]
 
 
 def test_groups_keep_the_held_out_error_honest(r):

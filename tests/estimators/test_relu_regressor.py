@@ -61,6 +61,7 @@ def test_text_gaps_booleans_and_dates_are_learned(mixed):
         lambda table: table.fillna({"colour": ""}),
         lambda table: table.assign(day=table.day.dt.tz_localize("UTC").dt.tz_convert("Etc/GMT-3")),
         lambda table: table.to_numpy(),
+        lambda table: table.assign(day=table.day.dt.strftime("%Y-%m-%d")),
         lambda table: pl.DataFrame(
             {name: [None if pd.isna(v) else v for v in table[name]] for name in table}
         ),

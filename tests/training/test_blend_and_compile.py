@@ -37,7 +37,7 @@ def test_polyline_units_keep_to_the_tolerance(sample):
     assert widths == sorted(set(widths))
 
 
-@pytest.mark.parametrize("n_groups", [2, 4, 60])
+@pytest.mark.parametrize("n_groups", [3, 4, 60])
 def test_a_group_stays_in_one_fold(n_groups):
     groups = np.random.default_rng(0).integers(n_groups, size=500)
     folds = assign_folds(500, 5, groups)

@@ -8,6 +8,7 @@ import numpy as np
 from relufit.deploy.importing import import_network
 from relufit.deploy.neighbourhood import rows_around
 from relufit.deploy.pruning import without_steady_units
+from relufit.deploy.squashing import squash_for
 from relufit.network.network import Network
 from relufit.training import perceptron
 from relufit.training.encoding import Rows
@@ -89,25 +90,30 @@ class _Lesson:
         count = int(np.clip(200 * len(cells), 20_000, 300_000))
         around = rows_around(cells, full.columns, min(count, MOST_VALUES // full.n_inputs), rng)
         self.inputs = around if full.columns is None else full.columns.inputs(around)
-        targets, weights = full.evaluate(around), np.ones(len(around), np.float32)
-        self.units = Units.of(self.inputs, targets, weights)
-        inputs = self.units.inputs.standardise(self.inputs)
-        self.rows = Rows(inputs, self.units.outputs.standardise(targets), weights)
-        self.expected = full.evaluate(cells)
+        self.targets, self.expected = full.evaluate(around), full.evaluate(cells)
 
     def learn(self, depth: int, width: int, share: float) -> Network:
         """`share` is this run's part of the progress."""
+        squash = squash_for(self.inputs, width) if depth > 1 else None
+        inputs, hidden = self.inputs, [width] * depth
+        if squash is not None:
+            inputs, hidden = squash(inputs), hidden[1:]
+        weights = np.ones(len(inputs), np.float32)
+        units = Units.of(inputs, self.targets, weights)
+        rows = Rows(
+            units.inputs.standardise(inputs), units.outputs.standardise(self.targets), weights
+        )
         steps = int(np.clip(250 * width, 2000, 16_000))
         settings = Settings(steps, 256, 0.01 * min(1, 4 / depth), 0.0)
-        start = start_matrices(self.rows, [width] * depth, 0.25, self.rng)
-        for matrices in descend(self.rows, start, settings, self.rng, _monotone_signs(self.full)):
+        start = start_matrices(rows, hidden, 0.25, self.rng)
+        for matrices in descend(rows, start, settings, self.rng, _monotone_signs(self.full)):
             latest = matrices
             self.done += share / CHECKS
             if self.progress is not None:
                 self.progress(min(self.done, 1.0))
-        layers = without_steady_units(perceptron.to_layers(latest), self.rows.inputs)
-        full = self.full
-        small = Network.from_layers(self.units.raw(layers), full.columns, full.output_names)
+        layers = units.raw(without_steady_units(perceptron.to_layers(latest), rows.inputs))
+        layers, full = squash.before(layers) if squash else layers, self.full
+        small = Network.from_layers(layers, full.columns, full.output_names)
         return _with_distance(small, full, self.cells, self.expected)
 
 

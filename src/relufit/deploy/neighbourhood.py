@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from relufit.network.columns import Columns
+from relufit.network.columns import UNSEEN, Columns
 
 ANCHORS = 20_000  # real rows; more would slow the search for neighbours and add little
 NEIGHBOURS = 6
@@ -38,6 +38,9 @@ def rows_around(
     swapped = np.flatnonzero(rng.random(count) < SWAP_CHANCE)
     column = rng.integers(cells.shape[1], size=len(swapped))
     rows[swapped, column] = cells[rng.integers(len(cells), size=len(swapped)), column]
+    for j in np.flatnonzero(text):  # new levels are about as common as those seen only once
+        once = np.sum(np.unique(cells[:, j], return_counts=True)[1] == 1) / len(cells)
+        rows[rng.random(count) < once / 2 + 0.03 / text.sum(), j] = UNSEEN
     return rows
 
 

@@ -83,7 +83,7 @@ def is_gap(value: Any) -> bool:
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, numbers.Real | Decimal | np.bool_ | datetime.timedelta)
+    return isinstance(value, numbers.Real | Decimal | np.bool_ | datetime.timedelta | datetime.time)
 
 
 def is_date(value: Any) -> bool:
@@ -118,4 +118,6 @@ def as_number(value: Any, dates: bool = False) -> float:
         return float(seconds(np.array(value, dtype="datetime64[us]")))
     if isinstance(value, datetime.timedelta):
         return value.total_seconds()
+    if isinstance(value, datetime.time):
+        return 3600 * value.hour + 60 * value.minute + value.second + value.microsecond / 1e6
     return float(value)

@@ -11,6 +11,7 @@ from relufit.deploy.domain import columns_of, knows_ranges
 from relufit.network.columns import Column
 from relufit.network.network import Network
 from relufit.network.polyline import Polyline
+from relufit.network.wording import counted
 from relufit.report.subject import Subject
 
 Rows = list[tuple[str, ...]]
@@ -100,7 +101,9 @@ def _input_count(network: Network) -> str:
     columns = len(columns_of(network).each)
     if columns == network.n_inputs:
         return f"{columns:,}"
-    return f"{columns:,} columns ({network.n_inputs:,} with an indicator per level and gap)"
+    return (
+        f"{counted(columns, 'column')} ({network.n_inputs:,} with an indicator per level and gap)"
+    )
 
 
 def fit_rows(network: Network) -> Rows:

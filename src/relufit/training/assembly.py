@@ -19,9 +19,16 @@ REACH = 1.0  # how far past the targets' range a prediction may go, in widths of
 
 
 def assemble(
-    sample: Sample, bags: Sequence[Bag], scaling: Scaling, held_errors: np.ndarray
+    sample: Sample,
+    bags: Sequence[Bag],
+    scaling: Scaling,
+    held_errors: np.ndarray,
+    shift: np.ndarray,
 ) -> Network:
-    """`held_errors` (rows, outputs) set how closely the smooth units are followed."""
+    """`held_errors` (rows, outputs) set how closely the smooth units are followed.
+
+    `shift` is added to every member's standardised outputs.
+    """
     trained = [member for bag in bags for member in bag.members]
     weights = [weight for bag in bags for weight in bag.weights]
     knots = sample.encoding.knots
@@ -30,7 +37,9 @@ def assemble(
     members = compile_members(trained, weights, knots, sample.rows.inputs[:COMPILE_ROWS], tolerance)
     low, span = sample.rows.targets.min(axis=0).astype(float), np.ptp(sample.rows.targets, axis=0)
     members = [
-        _in_raw_units(member, low - REACH * span, (1 + 2 * REACH) * span, weight * scaling.scale)
+        _in_raw_units(
+            member, shift, low - REACH * span, (1 + 2 * REACH) * span, weight * scaling.scale
+        )
         for member, weight in zip(members, weights, strict=True)
     ]
     # The centre comes last, so that a large offset rounds the sum only once.
@@ -42,7 +51,9 @@ def assemble(
     return Network(tuple(members), sample.encoding.columns, knots)
 
 
-def _in_raw_units(member: Member, floor: np.ndarray, room: np.ndarray, scale: np.ndarray) -> Member:
+def _in_raw_units(
+    member: Member, shift: np.ndarray, floor: np.ndarray, room: np.ndarray, scale: np.ndarray
+) -> Member:
     """Scaled, and held between floor and floor + room by two more units per output.
 
     Far from the data, as where two correlated inputs part, a close fit can swing wildly.
@@ -50,6 +61,6 @@ def _in_raw_units(member: Member, floor: np.ndarray, room: np.ndarray, scale: np
     *hidden, last = member.layers
     room = np.where(room > 0, room, 1.0).astype(float)
     clip = Layer(
-        last.weights / room, (last.bias - floor) / room, np.tile([1.0, -1], (len(room), 1))
+        last.weights / room, (last.bias + shift - floor) / room, np.tile([1.0, -1], (len(room), 1))
     )
     return replace(member, layers=(*hidden, clip, Layer(np.diag(room * scale), floor * scale)))

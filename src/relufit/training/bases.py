@@ -10,16 +10,27 @@ from relufit.training.encoding import OUTER, Axis, Encoding
 TREND_LIMIT = 5.0  # standard deviations; beyond it only the ramps tell values apart
 
 
-def trend(axis: Axis, limit: float = TREND_LIMIT) -> np.ndarray:
+def line(axis: Axis) -> np.ndarray:
     """(slots,): the standardised value, and 0 for a gap."""
     assert axis.places is not None
-    masses = axis.masses[:-1] / axis.masses[:-1].sum()
+    return np.append(_standardised(axis, axis.places), 0.0)
+
+
+def trend(axis: Axis) -> np.ndarray:
+    """As `line`, but held sooner outside the data, and with outliers drawn in."""
+    assert axis.places is not None
     values = axis.places
+    if len(values) > 1:
+        values = values.clip(values[1], values[-2])
     # An outlier inflates the spread and flattens all the rest, so clip and measure again.
     for _ in range(2):
-        values = values - masses @ values
-        values = np.clip(values / (np.sqrt(masses @ values**2) or 1.0), -limit, limit)
-    return np.append(values - masses @ values, 0.0)
+        values = _standardised(axis, values).clip(-TREND_LIMIT, TREND_LIMIT)
+    return np.append(values - np.average(values, weights=axis.masses[:-1]), 0.0)
+
+
+def _standardised(axis: Axis, values: np.ndarray) -> np.ndarray:
+    centred = values - np.average(values, weights=axis.masses[:-1])
+    return centred / (np.sqrt(np.average(centred**2, weights=axis.masses[:-1])) or 1.0)
 
 
 def ramps(axis: Axis, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

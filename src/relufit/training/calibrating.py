@@ -16,6 +16,8 @@ NOISE_COLUMNS = 6
 NOISE_LEVELS = 30  # a text column with more takes no part
 PIECES = 6
 RIDGES = np.geomspace(0.3, 1e4, 10)
+HEAVIEST = 20  # times the median weight, so that no one row decides the intervals
+STRETCHES = np.linspace(0.7, 1.5, 9)
 MOST_SCORES = 999
 COMPARED_ROWS = 300
 LEARNING = 0.55  # the error falls as the rows to about this power, where rows limit it
@@ -44,6 +46,7 @@ def calibrate(
         for table, j in zip(tables, columns, strict=True)
     ]
     predictions, weights = held.targets + errors, held.weights.astype(float)
+    weights = np.minimum(weights, HEAVIEST * np.median(weights))
     levels = np.quantile(predictions, np.linspace(0.01, 0.99, PIECES + 1), axis=0)
     steps = np.tri(PIECES + 1, PIECES, -1) * 2  # a ramp between each two levels
     fits, scores = [], []
@@ -51,6 +54,8 @@ def calibrate(
         on_level = np.column_stack([np.interp(predictions[:, k], levels[:, k], s) for s in steps.T])
         floor = 0.2 * np.median(abs(own)) + 1e-3 * abs(own).mean() + 1e-12
         fit, unseen = _ridge(np.hstack([*on_columns, on_level]), np.log(abs(own) + floor), weights)
+        stretch = _best_stretch(abs(own) + floor / 10, unseen, weights)
+        fit, unseen = stretch * fit, stretch * unseen
         scaled = _scores(-own / np.exp(unseen), weights)
         size = np.sqrt(np.mean(scaled.clip(*np.quantile(scaled, [0.02, 0.98])) ** 2)) or 1.0
         fit[-1] += np.log(size * scaling.scale[k] + 1e-300)  # so that the scale is an RMSE
@@ -79,6 +84,12 @@ def calibrate_constant(sample: Sample, errors: np.ndarray, scaling: Scaling) -> 
     scores = [_scores(-own, sample.rows.weights) for own in (errors * scaling.scale).T]
     zeros = np.zeros((1, errors.shape[1]))
     return Calibration(knots, nothing, zeros, zeros, np.column_stack(scores), zeros + 1, zeros[0])
+
+
+def _best_stretch(sizes: np.ndarray, logs: np.ndarray, weights: np.ndarray) -> float:
+    """The floor and the ridge flatten the fit. This factor makes Laplace errors likeliest."""
+    tried = STRETCHES[:, None] * (logs - np.average(logs, weights=weights))
+    return float(STRETCHES[((sizes / np.exp(tried)) @ weights).argmin()])
 
 
 def _scores(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Deciding what each column of a user's X is: numbers, dates or text."""
 
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,8 @@ def _describe(name: str, values: np.ndarray, categorical: bool, in_frame: bool) 
             f"Column {name!r}: each argument must be a string, a date or a number ({error})."
         ) from None
     if not categorical:
-        if distinct and all(map(frames.is_date, distinct)):
+        written = len(distinct) > MANY_NUMBERS and all(map(_is_iso_date, distinct))
+        if written or (distinct and all(map(frames.is_date, distinct))):
             return Column(name, "date")
         if _are_numbers(name, distinct, in_frame):
             return Column(name, "number")
@@ -65,6 +67,13 @@ def _are_numbers(name: str, distinct: list[Any], in_frame: bool) -> bool:
             "with a number or a gap, or make the column categorical if it is text."
         )
     return False
+
+
+def _is_iso_date(value: Any) -> bool:
+    try:
+        return value[4] == "-" and bool(datetime.fromisoformat(value.strip()))
+    except (LookupError, TypeError, ValueError):
+        return False
 
 
 def _parsed(value: Any) -> float | None:

@@ -4,7 +4,7 @@ Positions count quantile knots, so they are free of units. Rows are merged and p
 that depends on their content alone: a weight of two then equals a repeated row, in any order.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,9 +15,11 @@ from relufit.network.member import Knots
 PIECES = 96
 _TAILS = np.array([1 / 8, 1 / 4, 1 / 2]) / PIECES
 QUANTILES = np.sort(np.concatenate([np.linspace(0, 1, PIECES + 1), _TAILS, 1 - _TAILS]))
-OUTER = 2  # knots beyond each end of the data: where end pieces stop, and where the trend stops
 COPIED_ROWS = 2**14
-NEAR_MARGIN, FAR_MARGIN = 0.05, 0.15  # of the data's range
+# Knots beyond each end of the data, in widths of its range: the first is the latest that an end
+# piece stops, the second where a network's trend stops, and the third where a linear fit does.
+MARGINS = np.array([0.05, 0.15, 1.0])
+OUTER = len(MARGINS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,11 +116,10 @@ def _with_knots(column: Column, cells: np.ndarray, w: np.ndarray) -> tuple[Colum
         return column, at if column.has_gaps else np.zeros(0)
     span = at[-1] - at[0]
     inner = min(max(len(at) // 20, 1), len(at) - 1)
-    least = 16 * np.spacing(abs(at).max())
-    near = np.minimum([at[inner] - at[0], at[-1] - at[-1 - inner]], max(NEAR_MARGIN * span, least))
-    far = max(FAR_MARGIN * span, 2 * least)
-    ends = [at[0] - far, at[0] - near[0]], [at[-1] + near[1], at[-1] + far]
-    return column, np.concatenate([ends[0], at, ends[1]])
+    margins = np.maximum(MARGINS * span, 16 * np.spacing(abs(at).max()) * np.arange(1, OUTER + 1))
+    below, above = margins.copy(), margins
+    below[0], above[0] = np.minimum([at[inner] - at[0], at[-1] - at[-1 - inner]], margins[0])
+    return column, np.concatenate([at[0] - below[::-1], at, at[-1] + above])
 
 
 def _places(knots: np.ndarray) -> np.ndarray:
@@ -130,39 +131,29 @@ def _places(knots: np.ndarray) -> np.ndarray:
     return np.concatenate([-np.cumsum(steps[:middle][::-1])[::-1], [0], np.cumsum(steps[middle:])])
 
 
-def merge_rows(
-    inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, groups: np.ndarray | None
-) -> tuple[Rows, np.ndarray | None]:
-    """Distinct rows from `inputs` (columns, n), ordered by a hash, with weights of mean 1."""
-    keys = np.zeros(len(weights), np.uint64)
-    labels = [] if groups is None else [groups.astype(np.uint32)]
-    for column in (*inputs, *(targets.T + np.float32(0)), *labels):
-        keys ^= column.view(np.uint32)
+def row_keys(columns: Iterable[np.ndarray]) -> np.ndarray:
+    """A 64-bit hash of each row, from columns of 32-bit values."""
+    keys = np.zeros(1, np.uint64)
+    for column in columns:
+        keys = keys ^ column.view(np.uint32)
         keys *= np.uint64(0x9E3779B97F4A7C15)
         keys ^= keys >> np.uint64(29)
+    return keys
+
+
+def merge_rows(
+    inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, groups: np.ndarray | None
+) -> tuple[Rows, np.ndarray]:
+    """Distinct rows from `inputs` (columns, n), and where each of the n went.
+
+    They are ordered by their hash, and their weights have a mean of 1.
+    """
+    labels = [] if groups is None else [groups.astype(np.uint32)]
+    keys = row_keys([*inputs, *(targets.T + np.float32(0)), *labels])
     _, first, merged = np.unique(keys, return_index=True, return_inverse=True)
     total = np.bincount(merged, weights)
     total = rounded(total / total.mean()).astype(np.float32)
     ordered = np.empty((len(first), len(inputs)), np.float32)
     for start in range(0, len(first), COPIED_ROWS):  # in blocks, so that no third copy is made
         ordered[start : start + COPIED_ROWS] = inputs.T[first[start : start + COPIED_ROWS]]
-    rows = Rows(ordered, targets[first], total)
-    return rows, None if groups is None else groups[first]
-
-
-def with_repeats(rows: Rows) -> Rows:
-    """Merged rows as separate copies again, if they look like chance repeats among single rows.
-
-    New rows then repeat old ones just as often, and a model that remembers them is the better
-    one; held-out folds only show that if the copies fall into different folds. Where most rows
-    are repeated, the table was more likely resampled or weighted, and they stay merged.
-    """
-    counts = rows.weights / rows.weights.min()
-    whole = np.rint(counts)
-    singles = np.count_nonzero(whole == 1) / whole.sum()
-    if abs(counts - whole).max() > 1e-3 or not 0.6 <= singles <= 0.97:
-        return rows
-    copies = np.random.default_rng(0).permutation(
-        np.repeat(np.arange(len(rows)), whole.astype(int))
-    )
-    return replace(rows.take(copies), weights=np.ones(len(copies), np.float32))
+    return Rows(ordered, targets[first], total), merged

@@ -1,6 +1,6 @@
 """The whole fit: read, encode, race, blend, bag, compile."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
@@ -17,11 +17,12 @@ from relufit.training.bagging import fill_bags
 from relufit.training.blending import blend
 from relufit.training.calibrating import calibrate, calibrate_constant
 from relufit.training.describe import read_columns
-from relufit.training.encoding import encode_inputs, merge_rows, with_repeats
+from relufit.training.encoding import encode_inputs, merge_rows
 from relufit.training.jobs import Progress, Runner, default_workers, thread_pools
 from relufit.training.losses import Loss
 from relufit.training.plans import EFFORTS, plan_for
 from relufit.training.race import judged_rows, race
+from relufit.training.repeats import with_chance_repeats
 from relufit.training.targets import Scaling, read_targets, read_weights
 from relufit.training.trained import Sample, assign_folds
 
@@ -70,12 +71,18 @@ def fit_network(
         encoding, positions = encode_inputs(
             read_columns(X, kept), frames.frame_names(X) is not None, weights
         )
-        rows, labels = merge_rows(positions, scaling.standardise(targets), weights, labels)
+        rows, merged = merge_rows(positions, scaling.standardise(targets), weights, labels)
         del positions
-        directions = _directions(options.monotone, encoding.columns)
+        distinct = len(rows)
+        if labels is None:
+            rows = with_chance_repeats(rows, merged, weights, encoding.columns)
+        else:
+            labels = labels[np.unique(merged, return_index=True)[1]]
+        directions = _directions(options.monotone, encoding.columns, getattr(X, "columns", ()))
+        loss = loss.for_targets(rows.targets)
         sample = Sample(encoding, rows, np.zeros(0, int), loss, directions, options.device)
         if encoding.useful and scaling.scale.any():
-            network = _trained(sample, labels, scaling, options, progress)
+            network = _trained(sample, labels, len(rows) > distinct, scaling, options, progress)
         else:
             network = _constant(sample, scaling)
     progress(1.0)
@@ -91,13 +98,13 @@ def fit_network(
 def _trained(
     sample: Sample,
     groups: np.ndarray | None,
+    repeats: bool,
     scaling: Scaling,
     options: Options,
     progress: Progress,
 ) -> Network:
-    rows = with_repeats(sample.rows) if groups is None else sample.rows
-    repeats, sample = rows is not sample.rows, replace(sample, rows=rows)
-    plan = plan_for(EFFORTS[options.effort], sample, repeats)
+    rows, n_groups = sample.rows, None if groups is None else int(groups.max()) + 1
+    plan = plan_for(EFFORTS[options.effort], sample, repeats, n_groups)
     folds = assign_folds(len(rows), plan.folds, groups)
     plan = replace(plan, raced=min(plan.raced, int(folds.max()) + 1))
     sample = replace(sample, folds=folds)
@@ -107,14 +114,13 @@ def _trained(
     entries = race(sample, plan, runner)
     judged = judged_rows(sample, plan.raced)
     errors = np.array([entry.held for entry in entries], float) - rows.targets[judged]
-    first = int(
-        bool(sample.directions)
-    )  # the linear fit knows no limits, so it is then only the yardstick
-    shares = np.zeros((len(entries), rows.targets.shape[1]))
-    shares[first:] = blend(errors[first:], rows.weights[judged], sample.loss)
+    shares = blend(errors, rows.weights[judged], sample.loss)
     blended = np.einsum("ro,rno->no", shares, errors)
+    # An average of quantiles, each a little overfitted, lies too near the middle.
+    shift = sample.loss.best_constant(-blended, rows.weights[judged])
+    blended += shift
     bags = fill_bags(plan, entries, shares, runner)
-    network = assemble(sample, bags, scaling, blended)
+    network = assemble(sample, bags, scaling, blended, shift)
     effects = facts.importance_shares(sample, bags)
     calibration = calibrate(sample, rows.take(judged), blended, effects, bags, scaling)
     found = {
@@ -153,11 +159,18 @@ def _group_numbers(groups: Any, n_rows: int, kept: np.ndarray | slice) -> np.nda
     return numbers
 
 
-def _directions(monotone: Mapping[str | int, int], columns: Columns) -> dict[int, int]:
+def _directions(
+    monotone: Mapping[str | int, int], columns: Columns, labels: Iterable[Any]
+) -> dict[int, int]:
+    """A number is a frame's own label if the frame has such labels, and else a position."""
     names, directions = columns.names, {}
+    places: dict[Any, int] = {
+        label: j for j, label in enumerate(labels) if isinstance(label, Integral)
+    }
+    places = places or {j: j for j in range(len(names))}
     for key, sign in monotone.items():
-        if isinstance(key, int | np.integer) and 0 <= key < len(names):
-            j = int(key)
+        if key in places:
+            j = places[key]
         elif key in names:
             j = names.index(str(key))
         else:

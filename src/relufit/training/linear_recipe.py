@@ -30,13 +30,15 @@ class LinearRecipe:
         tables = [_features(sample.encoding.axes[j], len(columns)) for j in columns]
         most = max(MOST_CELLS // len(columns), 2 * len(columns))
         held = [sample.held_rows(fold) for fold in folds]
+        signs = np.zeros(sum(table.shape[1] for table in tables) + 1)
+        firsts = np.cumsum([0, *(table.shape[1] for table in tables)])[:-1]
+        signs[firsts] = [sample.directions.get(j, 0) for j in columns]
         fits, predictions = [], []
         for fold, held_rows in zip(folds, held, strict=True):
             rows = sample.rows.take(sample.train_rows(fold)[:most])
             roots = np.sqrt(rows.weights[:, None].astype(float))
-            fits.append(
-                _ridges(_design(tables, columns, rows.inputs) * roots, rows.targets * roots)
-            )
+            weighted = _design(tables, columns, rows.inputs) * roots
+            fits.append(_signed_ridges(weighted, rows.targets * roots, signs))
             design = _design(tables, columns, sample.rows.inputs[held_rows])
             predictions.append(np.array([design @ fit for fit in fits[-1]]))
         rows_held = np.concatenate(held)
@@ -61,7 +63,7 @@ def _features(axis: Axis, n_columns: int) -> np.ndarray | sparse.csr_array:
     """(slots, features), scaled so that one ridge suits them all."""
     if axis.places is None:
         return sparse.eye_array(len(axis.masses), format="csr") / np.sqrt(LEVEL_PENALTY)
-    line = bases.trend(axis, limit=np.inf)[:, None] / np.sqrt(n_columns)
+    line = bases.line(axis)[:, None] / np.sqrt(n_columns)
     gap = bases.gap_indicator(axis)[:, None] / np.sqrt(LEVEL_PENALTY)
     return np.hstack([line, gap]) if axis.masses[-1] else line
 
@@ -82,6 +84,18 @@ def _design(
         if any(map(sparse.issparse, blocks))
         else np.hstack(blocks)
     )
+
+
+def _signed_ridges(
+    design: np.ndarray | sparse.csr_array, targets: np.ndarray, signs: np.ndarray
+) -> np.ndarray:
+    """As `_ridges`, without the monotone features that come out against their sign."""
+    fits = np.array(_ridges(design, targets))
+    kept = np.ones(len(signs))
+    while (wrong := (fits * signs[:, None] < 0).any(axis=(0, 2))).any():
+        kept[wrong] = 0
+        fits = np.array(_ridges(design * kept, targets)) * kept[:, None]
+    return fits
 
 
 def _ridges(design: np.ndarray | sparse.csr_array, targets: np.ndarray) -> list[np.ndarray]:

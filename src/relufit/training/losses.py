@@ -1,6 +1,6 @@
 """What a fit minimises, as a function of the errors (prediction minus target)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Literal
 
@@ -10,6 +10,7 @@ from relufit.training.backends import Array
 
 HUBER_BEND = 1.345  # in standard deviations of normal noise, where it is 95% efficient
 MAD_TO_DEVIATION = 1.4826
+TIED_BEND = 0.1  # on standardised targets
 TAMED, WILD = 1.5, 6.0  # in bends
 
 
@@ -17,6 +18,7 @@ TAMED, WILD = 1.5, 6.0  # in bends
 class Loss:
     kind: Literal["squared", "huber", "quantile"] = "squared"
     quantile: float = 0.5
+    least_bend: float = 1e-6
 
     @classmethod
     def named(cls, name: Any) -> "Loss":
@@ -31,7 +33,19 @@ class Loss:
 
     def bend(self, xp: Any, errors: Array) -> Array | None:
         """Where Huber's loss turns linear: (..., 1, outputs) from (..., rows, outputs)."""
-        return _bend(xp, errors) if self.kind == "huber" else None
+        return self._bend(xp, errors) if self.kind == "huber" else None
+
+    def _bend(self, xp: Any, errors: Array) -> Array:
+        middle = errors.shape[-2] // 2
+        median = xp.sort(abs(errors), axis=-2)[..., middle : middle + 1, :]
+        return HUBER_BEND * MAD_TO_DEVIATION * median + self.least_bend
+
+    def for_targets(self, targets: np.ndarray) -> "Loss":
+        """Where many targets tie, as at 0, the median error says nothing about the others."""
+        if self.kind == "squared":
+            return self
+        ties = max(np.unique(own, return_counts=True)[1].max() for own in targets.T)
+        return replace(self, least_bend=TIED_BEND) if ties > 0.3 * len(targets) else self
 
     def values(self, xp: Any, errors: Array, bend: Array | None) -> Array:
         slopes = self.slopes(xp, errors, bend)
@@ -49,13 +63,13 @@ class Loss:
         """
         if self.kind == "squared":
             return np.ones_like(errors)
-        bend = np.maximum(_bend(np, errors), HUBER_BEND * np.sqrt(noise))
+        bend = np.maximum(self._bend(np, errors), HUBER_BEND * np.sqrt(noise))
         if self.kind == "huber":
             return bend / np.maximum(abs(errors), bend)
         return bend * abs(self.slopes(np, errors, None)) / np.maximum(abs(errors), bend / 20)
 
     def best_constant(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Per output, for targets that `Scaling` has centred on their mean or median."""
+        """Per output, the quantile; 0 under other losses, whose targets are centred already."""
         if self.kind != "quantile":
             return np.zeros(targets.shape[1])
         return np.quantile(targets, self.quantile, 0, weights=weights, method="inverted_cdf")
@@ -79,12 +93,6 @@ class Loss:
         if bends is None:
             return self.values(np, errors, None).mean(axis=-1)
         return (self.values(np, errors, bends.min(axis=0)) * ~self.wild(errors)).mean(axis=-1)
-
-
-def _bend(xp: Any, errors: Array) -> Array:
-    middle = errors.shape[-2] // 2
-    median = xp.sort(abs(errors), axis=-2)[..., middle : middle + 1, :]
-    return HUBER_BEND * MAD_TO_DEVIATION * median + 1e-6
 
 
 _NAMED = {"squared": Loss(), "huber": Loss("huber"), "absolute": Loss("quantile")}

@@ -17,7 +17,7 @@ from relufit.training.targets import Scaling
 DEEP_FROM = 5  # hidden layers; a deeper network starts near the identity
 MAX_DEPTH, MAX_WIDTH = 256, 2048
 CHECKS = 20
-HINGE_INPUTS = 30
+HINGE_INPUTS, HINGE_ROWS = 30, 5.5
 HINGE_QUANTILES = (0, 0.3, 0.5, 0.7, 0.85, 0.93, 0.97, 0.985, 0.993)
 REVIVE_UNTIL = 0.6  # share of the run
 LOOKED_AT = 1000  # rows, to place kinks and to find dead units
@@ -104,12 +104,14 @@ def _best_hinges(rows: Rows, count: int) -> np.ndarray:
     scaled to a spread of 1, so that a steep one is not shaken loose by the first steps.
     """
     n, d = rows.inputs.shape
+    # A hinge that rests on fewer rows would be too steep just beyond them.
+    shares = [share for share in HINGE_QUANTILES if not share or (1 - share) * n >= HINGE_ROWS]
     telling = np.argsort(-abs(rows.inputs.T @ rows.targets).sum(axis=1))[:HINGE_INPUTS]
-    sources = np.tile(telling, 2 * len(HINGE_QUANTILES))
+    sources = np.tile(telling, 2 * len(shares))
     signs = np.repeat([1.0, -1.0], len(sources) // 2)
     signed = rows.inputs[:, sources] * signs
     kinks = np.concatenate(
-        [np.quantile(s * rows.inputs[:, telling], HINGE_QUANTILES, axis=0) for s in (1, -1)],
+        [np.quantile(s * rows.inputs[:, telling], shares, axis=0) for s in (1, -1)],
         axis=None,
     )
     units = np.maximum(signed - kinks, 0)

@@ -64,6 +64,7 @@ FULL_EPOCHS_UP_TO = 50_000  # rows; beyond, the work grows as the square root of
 MOST_CHANNELS = 160
 MOST_RAMPS = 8000
 NEWTON_OUTPUTS = 6
+JUDGED_GROUPS = 30  # a group is one observation of how groups differ, however many rows it has
 BATCHED_BELOW = 4000  # rows; on a smaller table, members share a step to spread its overhead
 GPU_REFRESH = 100  # steps; eigendecompositions are what a GPU is slowest at
 
@@ -81,11 +82,16 @@ class Plan:
     together: int
 
 
-def plan_for(effort: Effort, sample: Sample, repeats: bool) -> Plan:
+def plan_for(effort: Effort, sample: Sample, repeats: bool, groups: int | None = None) -> Plan:
     """`repeats` says that some rows are chance repeats of others."""
     (rows, outputs), on_gpu = sample.rows.targets.shape, sample.device.startswith("cuda")
     folds = min(5 if rows < 2000 else max(10, rows // 5000), rows)
     raced = min(math.ceil(effort.judged_rows * folds / rows), folds)
+    if groups is not None and groups * raced < JUDGED_GROUPS * folds:
+        folds = min(folds, 5)
+        raced = min(
+            math.ceil(folds * max(JUDGED_GROUPS / groups, effort.judged_rows / rows)), folds
+        )
     batch = 2 ** round(math.log2(min(max(2.5 * math.sqrt(rows), 16), 512)))
     passed = EPOCHS * min(rows, math.sqrt(rows * FULL_EPOCHS_UP_TO))
     steps = max(passed / batch, min(600, 60 + 1.5 * rows)) * min(outputs**0.25, 2)

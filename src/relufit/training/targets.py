@@ -46,7 +46,7 @@ def read_targets(y: Any, n_rows: int) -> tuple[np.ndarray, tuple[str, ...]]:
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
-    """Scaled to at most 1."""
+    """Those too small beside the largest for float32 become 0."""
     if sample_weight is None:
         return np.ones(n_rows)
     weights = np.asarray(sample_weight, float)
@@ -58,7 +58,8 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
         raise ValueError("The weights (sample_weight) must be finite and not negative.")
     if not weights.any():
         raise ValueError("The weights (sample_weight) are all zero; at least one must be positive.")
-    return weights / weights.max()
+    weights = np.where(weights > 1e-15 * weights.max(), weights, 0)
+    return weights if 1 <= weights.max() < 1e12 else weights / weights.max()
 
 
 @dataclass(frozen=True, eq=False)

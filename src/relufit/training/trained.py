@@ -11,7 +11,8 @@ from relufit.training.encoding import Encoding, Rows
 from relufit.training.evidence import State
 from relufit.training.losses import Loss
 
-NO_FOLD = -1  # a member that holds no row out
+NO_FOLD = -1  # of a member that holds no row out
+NEVER_HELD = -2  # of a row that every member trains on
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,4 +97,9 @@ def assign_folds(n_rows: int, count: int, groups: np.ndarray | None) -> np.ndarr
     else:
         middles = np.cumsum(sizes[order]) - sizes[order] / 2
         folds[order] = np.unique((middles * count / n_rows).astype(int), return_inverse=True)[1]
+    # Holding out a group that is most of the table would leave too little to learn from.
+    shares = np.bincount(folds, sizes) / n_rows
+    if shares.max() > 0.6:
+        largest = shares.argmax()
+        folds = np.where(folds == largest, NEVER_HELD, folds - (folds > largest))
     return folds[group]
