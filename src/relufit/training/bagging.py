@@ -13,8 +13,7 @@ from relufit.training.race import Entry
 from relufit.training.trained import NO_FOLD, Trained
 
 FINISHING_STEPS = 5
-STILL_LEARNING = 0.8  # a run that was best this late would have gone on improving
-LONGER = 2.5  # how much longer its recipe's later members then run
+LONGER = 2.5  # how much longer the later members run, of a recipe that was still learning
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +63,7 @@ def fill_bags(
 
 def _length(entry: Entry) -> float:
     """Of the entry's later members, in runs of the race."""
-    stoppable = isinstance(entry.recipe, MinibatchRecipe) and entry.recipe.early_stopping
-    return LONGER if stoppable and min(m.progress for m in entry.members) >= STILL_LEARNING else 1.0
+    return LONGER if all(member.still_learning for member in entry.members) else 1.0
 
 
 def _counts(runs: float, winners: Sequence[tuple[Entry, np.ndarray]]) -> list[int]:

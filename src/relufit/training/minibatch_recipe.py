@@ -54,9 +54,9 @@ class MinibatchRecipe:
         if folds[0] == NO_FOLD:
             everything = [np.arange(len(rows))] * len(folds)
             (best,) = trainer.run(everything, [stop_at(self.stop, settings.steps)])
-            progress, held = self.stop, [rows.targets[:0]] * len(folds)
+            progress, held, learning = self.stop, [rows.targets[:0]] * len(folds), False
         else:
-            best, progress, held = _best_checkpoint(
+            best, progress, held, learning = _best_checkpoint(
                 trainer, sample, folds, CHECKS if self.early_stopping else (1.0,)
             )
         return [
@@ -66,6 +66,7 @@ class MinibatchRecipe:
                 fold,
                 predictions,
                 progress,
+                still_learning=learning,
             )
             for own, fold, predictions in zip(trainer.members(best), folds, held, strict=True)
         ]
@@ -73,7 +74,7 @@ class MinibatchRecipe:
 
 def _best_checkpoint(
     trainer: Trainer, sample: Sample, folds: Sequence[int], checks: Sequence[float]
-) -> tuple[Array, float, list[np.ndarray]]:
+) -> tuple[Array, float, list[np.ndarray], bool]:
     """All members stop together, since one fold of a small table is too noisy to choose by."""
     held = [sample.held_rows(fold) for fold in folds]
     padded = np.stack([np.resize(rows, max(map(len, held))) for rows in held])
@@ -89,4 +90,9 @@ def _best_checkpoint(
             break
     at = latest_good(losses, DOUBT)
     ends = np.cumsum([len(rows) for rows in held])[:-1]
-    return checkpoints[at], stops[at] / stops[-1], np.split(history[at], ends)
+    # Whether the run was still clearly improving over its second half.
+    half = np.searchsorted(stops, stops[-1] / 2)
+    learning = (
+        len(checks) > 1 and at == len(stops) - 1 and latest_good(losses[[at, half]], DOUBT) == 0
+    )
+    return checkpoints[at], stops[at] / stops[-1], np.split(history[at], ends), learning

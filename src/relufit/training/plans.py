@@ -30,7 +30,7 @@ class Effort:
 
 
 EFFORTS = {
-    "fast": Effort(("sharp",), 0.7, 200, 2.5, 6, 24, 1.5e9),
+    "fast": Effort(("sharp",), 0.55, 200, 2.5, 6, 24, 1.5e9),
     "default": Effort(("noisy", "sharp", "smooth"), 0.8, 700, 8, 12, 40, 5e9),
     "best": Effort(("noisy", "sharp", "smooth"), 1.5, 3000, 25, 30, 80, 1e10),
 }

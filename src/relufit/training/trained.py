@@ -44,7 +44,8 @@ class Trained:
     """A member on standardised targets, with `activation` where its layers say ReLU.
 
     `held` is its prediction on its fold. `progress` is the share of a minibatch run at which it
-    was stopped. `state` lets a Gauss-Newton fit go on, and `coverage` is the share of the rows
+    was stopped, and `still_learning` says that the run's second half clearly helped.
+    `state` lets a Gauss-Newton fit go on, and `coverage` is the share of the rows
     that it could afford.
     """
 
@@ -55,6 +56,7 @@ class Trained:
     progress: float = 1.0
     state: State | None = None
     coverage: float = 1.0
+    still_learning: bool = False
 
     @property
     def columns(self) -> tuple[int, ...]:
