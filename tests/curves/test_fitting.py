@@ -214,3 +214,45 @@ X, Y = np.arange(8.0), np.arange(8.0) ** 2
 def test_bad_input_names_its_cause(options, cause):
     with pytest.raises(ValueError, match=cause):
         fit_polyline(**{"x": X, "y": Y} | options)
+
+
+@pytest.mark.parametrize("start", [0, 1000])
+@pytest.mark.parametrize("types", [("f4", "f4"), ("f8", "f4"), ("f4", "f8")])
+def test_the_rounding_of_float32_earns_no_pieces(start, types):
+    x = np.linspace(0, 10, 201)
+    for pieces, y in ((1, 2 * x + 1), (2, abs(x - 4))):
+        assert fit_polyline((start + x).astype(types[0]), y.astype(types[1])).pieces == pieces
+
+
+def test_dates_may_be_iso_text():
+    days = pd.date_range("2024-02-20", periods=30)
+    text, y = pd.Series(days.strftime("%Y-%m-%d")), abs(np.arange(30) - 12)
+    line = fit_polyline(text, y).polyline
+    assert line.kinks == approx([days[12].timestamp()], abs=1e-3)
+    assert_allclose(line(text), y, atol=1e-9)
+
+
+def test_options_may_be_sets_and_iterators():
+    x, y = noisy(40, 0)
+    lists = {"knots": [0.3, 0.6], "shape": ["increasing", "concave"], "flat": [-1]}
+    expected = fit_polyline(x, y, through=[(0.2, 0)], **lists)
+    sets = {name: set(items) for name, items in lists.items()}
+    assert fit_polyline(x, y, through=zip([0.2], [0], strict=True), **sets).sse == expected.sse
+
+
+@pytest.mark.parametrize(
+    ("knots", "cause"), [(4, "count"), ([3], "one side"), ([3e3, 4e3], "side")]
+)
+def test_knots_that_are_no_places_in_the_data_are_refused(knots, cause):
+    with pytest.raises(ValueError, match=cause):
+        fit_polyline(np.arange(1990, 2010), np.arange(20) ** 2, knots=knots)
+
+
+def test_huge_weights_pin_the_curve_or_point_to_through():
+    x, y = noisy(100, 1)
+    pinned = fit_polyline(x, y, 3, through=[(x[0], y[0])])
+    assert fit_polyline(x, y, 3, weights=[1e9] + [1] * 99).sse == approx(pinned.sse, rel=1e-5)
+    with pytest.raises(ValueError, match="through"):
+        fit_polyline(x, y, 3, weights=[1e16] + [1] * 99)
+    ignored = fit_polyline(x, y, 3, weights=[1e-30] + [1] * 99)
+    assert ignored.sse == approx(fit_polyline(x[1:], y[1:], 3).sse)

@@ -119,3 +119,7 @@ def test_folding_doubles_the_pieces():
     assert_allclose(Polyline.from_network(network, (0, 1)).x, np.linspace(0, 1, 65))
     with pytest.raises(ValueError, match="Give interval"):
         Polyline.from_network(network)
+
+
+def test_a_flat_end_piece_stays_flat_to_infinity():
+    assert_array_equal(Polyline(X, [0, 1, 1])([-np.inf, np.inf]), [-np.inf, 1])

@@ -51,6 +51,17 @@ def check_outputs(output: Path | None, plot: Path | None, source: Path | None) -
             raise ValueError(f"-o takes a file ending in {', '.join(suffixes)}; got {output}.")
 
 
+def number(option: str, text: str, dates: bool) -> float:
+    """NaN for no text."""
+    from relufit.network.frames import as_number
+
+    try:
+        return as_number(text, dates)
+    except ValueError:
+        kind = "dates such as 2024-03-31" if dates else "numbers with a decimal point"
+        raise ValueError(f"{option} takes {kind}; got {text!r}.") from None
+
+
 def read_curve(
     data: Path, reading: ReadOptions, x: str | None, y: str | None, weights: str | None = None
 ) -> list["pd.Series"]:

@@ -43,13 +43,16 @@ def _grid_knots(problem: Problem, most: int) -> Iterator[np.ndarray]:
         yield from (k for k, _ in search.each_count(problem, most) if len(k) > FIRST_LOOK + 1)
 
 
-def best_count(data: Points, rules: Rules, most: int) -> Curve:
-    """The fit with the least n log(SSE) + 3 pieces log(n) n / (n - 2 pieces)."""
+def best_count(data: Points, rules: Rules, most: int, stored: float = 0.0) -> Curve:
+    """The fit with the least n log(SSE) + 3 pieces log(n) n / (n - 2 pieces).
+
+    `stored` is the error that y has from the data's number types.
+    """
     look = min(most, max(FIRST_LOOK, 2 * rules.least_pieces))
     while True:
         fitter = Fitter(data, rules, look)
         allowed = _most_allowed(fitter, min(look, (len(data) - 1) // 2))
-        criterion = _criterion(fitter)
+        criterion = _criterion(fitter, stored)
         knots = _shortlist(fitter, allowed, criterion)
         variance = data.w @ (data.y - np.average(data.y, weights=data.w)) ** 2
         crowded = len(knots) - 1 > 0.75 * look and look < most
@@ -63,11 +66,11 @@ def _most_allowed(fitter: Fitter, most: int) -> int:
     return max(min(most, fitter.n_distinct - 1, by_points), fitter.rules.least_pieces)
 
 
-def _criterion(fitter: Fitter) -> Criterion:
+def _criterion(fitter: Fitter, stored: float) -> Criterion:
     data, problem = fitter.data, fitter.problem
     n = len(data)
     # Below the rounding of y and of the search, a fit is exact and more pieces gain nothing.
-    rounding = 16 * np.finfo(float).eps * np.abs(data.y).max()
+    rounding = max(16 * np.finfo(float).eps * np.abs(data.y).max(), stored)
     exact = data.w.sum() * rounding**2 + 10 * problem.resolution * problem.sse_per_cost
 
     def criterion(pieces: int, sse: float) -> float:

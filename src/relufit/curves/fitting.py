@@ -8,7 +8,7 @@ import numpy as np
 
 from relufit.curves import counting
 from relufit.curves.fitter import Curve, Fitter
-from relufit.curves.points import Points, blank_polyline, read_points
+from relufit.curves.points import Points, blank_polyline, read_points, storage_error
 from relufit.curves.result import CurveFit
 from relufit.curves.rules import (
     MAX_PIECES,
@@ -75,6 +75,11 @@ def fit_polyline(
         if loss != "huber":
             raise ValueError("huber_delta belongs to loss='huber'. Set that too, or drop it.")
         huber_delta = positive_number(huber_delta, "huber_delta")
+    if isinstance(knots, int | np.integer):
+        raise ValueError(
+            f"knots lists places on the x axis. Give knots=[{knots}] for a kink there, "
+            "or pieces= for a count."
+        )
     if knots is not None:
         knots = _all_knots(positions(knots, "knots", blank.dates), data, rules, pieces)
 
@@ -82,7 +87,7 @@ def fit_polyline(
         if knots is not None:
             return Fitter(data, rules, 1).from_knots(knots, move=False)
         if pieces is None:
-            return counting.best_count(data, rules, most)
+            return counting.best_count(data, rules, most, storage_error(x, y, data))
         return Fitter(data, rules, pieces).free_kinks(pieces)
 
     if loss == "squared":
@@ -125,7 +130,13 @@ def _all_knots(knots: np.ndarray, data: Points, rules: Rules, pieces: int | None
             "knots fixes every kink, so fixed_kinks and kink_bounds cannot apply. "
             "To fix some kinks only, give fixed_kinks and pieces."
         )
-    reach = np.r_[knots, data.x[[0, -1]], () if rules.through is None else rules.through.x]
+    points = np.r_[data.x[[0, -1]], () if rules.through is None else rules.through.x]
+    if knots.size and (knots[-1] < points.min() or knots[0] > points.max()):
+        raise Contradiction(
+            f"The knots all lie to one side of the data, which run from {points.min():g} to "
+            f"{points.max():g}. Give places in the units of x, or pieces for a count."
+        )
+    reach = np.r_[knots, points]
     knots = np.union1d(knots, [reach.min(), reach.max()])
     if pieces not in (None, len(knots) - 1):
         raise Contradiction(

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from relufit.network.polyline import Outside, Polyline, as_numbers, holds_dates
+from relufit.network.wording import counted
 
 LARGEST = 1e150  # whose square is still a float
+OVERWHELMING = 1e10  # one weight, over the sum of all lighter ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,7 @@ class Points:
 
 def read_points(x: Any, y: Any, weights: Any = None) -> Points:
     """A user's x, y and weights as sorted points. Those of weight zero are left out."""
-    x, y = _vector(x, "x"), _vector(y, "y")
+    x, y = _vector(x, "x", holds_dates(x)), _vector(y, "y")
     w = np.broadcast_to(1.0, x.shape) if weights is None else _vector(weights, "weights")
     for name, other in (("y", y), ("weights", w)):
         if len(other) != len(x):
@@ -69,7 +71,32 @@ def read_points(x: Any, y: Any, weights: Any = None) -> Points:
         raise ValueError(f"weights must not be negative; got {w.min()} at index {w.argmin()}.")
     if w.max() == 0:
         raise ValueError("All weights are zero. Give at least two points a positive weight.")
-    return points[w > 0].sorted()
+    points = points[w > 0]
+    _check_spread(points.w)
+    return points.sorted()
+
+
+def _check_spread(w: np.ndarray) -> None:
+    """Beside a few overwhelming points, rounding would hide the rest, which shape the curve."""
+    if w.max() <= OVERWHELMING * w.min():
+        return
+    rising = np.sort(w)
+    steps = np.flatnonzero(rising[1:] > OVERWHELMING * np.cumsum(rising)[:-1])
+    if steps.size and (heavy := len(w) - 1 - steps[-1]) < len(w) / 2:
+        raise ValueError(
+            f"The weights of {counted(heavy, 'point')} are over {OVERWHELMING:g} times all the "
+            "others together, which rounding would then hide. To force the curve through a "
+            "point, use through=[(x, y)]; to leave one out, give it the weight 0."
+        )
+
+
+def storage_error(x: Any, y: Any, data: Points) -> float:
+    """About how far y is off because x or y came as float32, whose rounding is not a signal."""
+    x_short, y_short = (str(getattr(values, "dtype", "")).lower() == "float32" for values in (x, y))
+    sizes = float(np.abs(data.y).max()) if y_short else 0.0
+    if x_short and (span := data.x[-1] - data.x[0]):
+        sizes += np.abs(data.x[[0, -1]]).max() * np.ptp(data.y) / span
+    return float(np.finfo(np.float32).eps / 2 * sizes)
 
 
 def blank_polyline(x: Any, y: Any, outside: Outside) -> Polyline:
@@ -79,8 +106,8 @@ def blank_polyline(x: Any, y: Any, outside: Outside) -> Polyline:
     return Polyline(np.arange(2), np.zeros(2), outside, holds_dates(x), x_name, y_name)
 
 
-def _vector(values: Any, name: str) -> np.ndarray:
-    numbers = as_numbers(values, name)
+def _vector(values: Any, name: str, dates: bool = False) -> np.ndarray:
+    numbers = as_numbers(values, name, dates)
     if numbers.ndim == 2 and numbers.shape[1] == 1:
         numbers = numbers[:, 0]
     if numbers.ndim != 1:

@@ -1,6 +1,7 @@
 """What a user asks of a fit beside a small error: checked, and spelled out for each count."""
 
 import numbers
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -106,7 +107,7 @@ def read_rules(
         slopes[..., 0] = np.maximum(slopes[..., 0], 0)
     if "decreasing" in shapes:
         slopes[..., 1] = np.minimum(slopes[..., 1], 0)
-    flat = () if flat is None else tuple(np.ravel(flat).tolist())
+    flat = tuple(_listed(flat))
     if not all(type(index) is int for index in flat):
         raise ValueError(f"flat lists pieces by index, such as [0] or [-1] (the last); got {flat}.")
     rules = Rules(
@@ -155,14 +156,24 @@ def positive_number(value: Any, name: str) -> float:
 
 def positions(values: Any, name: str, dates: bool) -> np.ndarray:
     """Distinct places on the x axis, in rising order."""
-    at = as_numbers(values, name, dates)
+    at = as_numbers(_unpacked(values), name, dates)
     if at.ndim > 1 or not np.isfinite(at).all():
         raise ValueError(f"{name} must be a list of finite positions on the x axis; got {values}.")
     return np.unique(at)
 
 
+def _listed(items: Any) -> list[Any]:
+    """From nothing, one item or a collection."""
+    return [] if items is None else np.ravel(_unpacked(items)).tolist()
+
+
+def _unpacked(items: Any) -> Any:
+    """NumPy takes a set or a zip for one object."""
+    return list(items) if isinstance(items, Set | Iterator) else items
+
+
 def _shapes(shape: Any) -> set[str]:
-    shapes = set(() if shape is None else np.ravel(shape).tolist())
+    shapes = set(_listed(shape))
     if not shapes <= set(SHAPES):
         raise ValueError(f"shape must be one of {SHAPES}, or a pair of them; got {shape!r}.")
     for one, other in (SHAPES[:2], SHAPES[2:]):
@@ -191,9 +202,9 @@ def _bounds(bounds: Any, name: str, dates: bool) -> np.ndarray:
 
 
 def _through(through: Any, dates: bool) -> Points | None:
-    if through is None or np.size(through) == 0:
+    through = _unpacked(through)
+    if through is None or not (pairs := np.atleast_2d(np.array(through, dtype=object))).size:
         return None
-    pairs = np.atleast_2d(np.array(through, dtype=object))
     if pairs.shape[1:] != (2,):
         raise ValueError(f"through must be a list of (x, y) pairs; got {through!r}.")
     x, y = as_numbers(pairs[:, 0], "through", dates), as_numbers(pairs[:, 1], "through")

@@ -1,6 +1,7 @@
 """Polyline: a continuous function of one input that is straight between its knots."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -77,9 +78,9 @@ class Polyline:
         at = as_numbers(x, self.x_name or "x", self.dates)
         values = np.interp(at, self.x, self.y)
         if self.outside == "extend" and at.size:
-            if not at.min() >= self.x[0]:
+            if self._end_slopes[0] and not at.min() >= self.x[0]:
                 values += self._end_slopes[0] * np.minimum(at - self.x[0], 0)
-            if not at.max() <= self.x[-1]:
+            if self._end_slopes[1] and not at.max() <= self.x[-1]:
                 values += self._end_slopes[1] * np.maximum(at - self.x[-1], 0)
         return values
 
@@ -173,7 +174,9 @@ def _as_array(values: Any) -> np.ndarray:
 
 def holds_dates(values: Any) -> bool:
     array = _as_array(values)
-    return array.dtype.kind == "M" or (array.size > 0 and frames.is_date(array.flat[0]))
+    first = array.flat[0] if array.size else None
+    written = isinstance(first, str) and re.match(r"\s*\d{4}-\d\d-\d\d", first) is not None
+    return array.dtype.kind == "M" or written or frames.is_date(first)
 
 
 def as_numbers(values: Any, name: str, dates: bool = False) -> np.ndarray:

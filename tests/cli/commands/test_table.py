@@ -40,3 +40,10 @@ def test_bad_input_gets_one_line(relufit, arguments, cause):
     assert (done.code, done.out) == (1, "")
     assert cause in done.err
     assert not Path("made").exists()
+
+
+def test_the_range_of_dated_points_is_given_in_dates(relufit):
+    days = pd.date_range("2020-01-01", periods=20)
+    pd.DataFrame({"day": days, "y": np.arange(20) ** 2}).to_csv("d.csv", index=False)
+    relufit("table", "d.csv", "--pieces", 2, "--range", "2020-01-02", "2020-01-11", "-o", "t.npz")
+    assert load("t.npz").x[[0, -1]].tolist() == [days[1].timestamp(), days[10].timestamp()]

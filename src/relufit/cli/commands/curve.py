@@ -93,26 +93,19 @@ def command(
     polylines.write_outputs(fit, output, plot, lambda figure: fit.plot(figure.subplots(), coverage))
 
 
-def _number(option: str, text: str, dates: bool) -> float:
-    """NaN for no text."""
-    from relufit.network.frames import as_number
-
-    try:
-        return as_number(text, dates)
-    except ValueError:
-        kind = "dates such as 2024-03-31" if dates else "numbers with a decimal point"
-        raise ValueError(f"{option} takes {kind}; got {text!r}.") from None
-
-
 def _places(option: str, text: str | None, dates: bool) -> list[float] | None:
-    return None if text is None else [_number(option, part, dates) for part in text.split(",")]
+    return (
+        None
+        if text is None
+        else [polylines.number(option, part, dates) for part in text.split(",")]
+    )
 
 
 def _point(text: str, dates: bool) -> tuple[float, float]:
     if text.count(",") != 1:
         raise ValueError(f"--through takes X,Y such as 0,1.5; got {text!r}.")
     x, y = text.split(",")
-    return _number("--through", x, dates), _number("--through", y, dates=False)
+    return polylines.number("--through", x, dates), polylines.number("--through", y, dates=False)
 
 
 def _ranges(option: str, texts: list[str] | None, dates: bool) -> Any:
@@ -123,7 +116,9 @@ def _ranges(option: str, texts: list[str] | None, dates: bool) -> Any:
     for text in texts:
         if text.count("..") != 1 or "..." in text:
             raise ValueError(f"{option} takes LOW..HIGH, LOW.. or ..HIGH; got {text!r}.")
-    pairs = np.array([[_number(option, end, dates) for end in text.split("..")] for text in texts])
+    pairs = np.array(
+        [[polylines.number(option, end, dates) for end in text.split("..")] for text in texts]
+    )
     return pairs[0] if len(pairs) == 1 else pairs
 
 

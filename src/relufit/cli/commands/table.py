@@ -66,7 +66,10 @@ def command(
     from relufit.formula import parse_formula
 
     source: Any = polylines.read_curve(Path(function), reading, x, y) if is_file else function
-    ends = interval and [float(parse_formula(end).evaluate({})) for end in interval]
+    if is_file and source[0].dtype.kind == "M":
+        ends = interval and [polylines.number("--range", end, dates=True) for end in interval]
+    else:
+        ends = interval and [float(parse_formula(end).evaluate({})) for end in interval]
     table = tabulate(
         source,
         ends,
