@@ -108,3 +108,8 @@ def test_the_worked_example_compiles(relufit):
     )
     given = re.search(r"= \{(.*)\};", page)[1]
     assert float(subprocess.check_output("./pump")) == sum(map(float, given.split(",")))
+
+
+def test_optimize_takes_true_and_false_as_a_table_does(relufit, model):
+    done = relufit("optimize", model, "--fix", "a=True", "--fix", "b=c=false", "--json")
+    assert json.loads(done.out)["point"] == {"a": 1, "b=c": 0, "t": "x"}

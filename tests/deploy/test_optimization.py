@@ -233,3 +233,26 @@ def test_an_interruption_gets_through_the_solver(networks):
 
     with pytest.raises(KeyboardInterrupt):
         optimize(networks["plain"]([40, 32, 32, 1]), time_limit=10, progress=interrupt)
+
+
+@pytest.mark.parametrize("reach", [1e3, 1e6, 1e9])
+def test_a_vast_box_still_gives_the_best_point(reach):
+    """2 + |a - 1| + |b + 2| + |a + b|, whose least value is 3."""
+    first = np.array([[1, 0, 1], [0, 1, 1]]), np.array([-1, 2, 0])
+    layers = [tuple(np.hstack([part, -part]) for part in first), (np.ones((6, 1)), [2])]
+    best = optimize(Network.from_layers(layers), [(-reach, 0.7 * reach)] * 2)
+    assert best.bound <= best.value == approx(3, rel=1e-3)
+
+
+def test_one_range_is_not_taken_for_two_fixed_values(networks):
+    with pytest.raises(ValueError, match="for each of the 2 columns"):
+        optimize(networks["plain"]([2, 4, 1]), (0, 1))
+
+
+def test_a_date_in_a_constraint_is_not_a_subtraction():
+    days = np.array(["2020-01-01", "2024-01-01"], "datetime64[s]")
+    line = Polyline(days, [0, 1], x_name="day")
+    for text in ("day >= 2022-01-01", "2022-01-01T01:00+01:00 <= day <= 2023-01-01"):
+        assert optimize(line, constraints=text).value == approx(731 / 1461)
+    with pytest.raises(ValueError, match="Write a date as"):
+        optimize(line, constraints="day >= 2022-1-1")

@@ -6,7 +6,7 @@ A *point* has one coordinate per column: the number itself, or, for a column wit
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,11 @@ class Domain:
     def snap(self, points: np.ndarray) -> np.ndarray:
         """The nearest points of the domain."""
         return np.clip(np.where(self.whole, np.rint(points), points), self.low, self.high)
+
+    def around(self, point: np.ndarray, share: float) -> "Domain":
+        """The part within this share of each range from a point."""
+        reach = share * (self.high - self.low)
+        return replace(self, low=self.snap(point - reach), high=self.snap(point + reach))
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Random points; some coordinates fall on a face, where extremes tend to lie."""
@@ -111,8 +116,15 @@ def _entries(box: Any, names: list[str]) -> list[Any]:
         by_position = {position(key, names): entry for key, entry in (box or {}).items()}
         return [by_position.get(j) for j in range(len(names))]
     entries = [box] if _is_single(box) else list(box)
-    if len(names) == 1 and len(entries) == 2 and all(map(_is_single, entries)):
-        return [entries]
+    if len(entries) == 2 and all(map(_is_single, entries)):
+        if len(names) == 1:
+            return [entries]
+        numbers = all(map(frames.is_number, entries))
+        if len(names) == 2 and numbers and entries[0] < entries[1]:  # or two fixed values?
+            raise ValueError(
+                f"The box needs a (low, high) for each of the 2 columns, as in "
+                f"[{tuple(entries)}] * 2. To hold both columns, use fixed."
+            )
     if len(entries) != len(names):
         raise ValueError(
             f"The box has {len(entries)} entries, but the model has {len(names)} columns. "

@@ -139,8 +139,10 @@ def _read_box(columns: "Columns", ranges: list[str], fixes: list[str]) -> dict[s
             raise ValueError(f"{name!r} is given twice. Give it one --range or one --fix.")
         elif is_range and (name in texts or not dots):
             raise ValueError(f"--range takes NAME=LOW..HIGH for a number or a date; got {text!r}.")
+        elif is_range:
+            box[name] = (low.strip() or None, high.strip() or None)
         else:
-            box[name] = (low.strip() or None, high.strip() or None) if is_range else value
+            box[name] = {"true": 1, "false": 0}.get(value.strip().lower(), value)
     return box
 
 

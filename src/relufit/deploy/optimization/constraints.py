@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from relufit.deploy.domain import Domain, Key, position
+from relufit.network.frames import as_number
 
 Row = tuple[np.ndarray, float | None, float | None]  # coefficients of columns then outputs; limits
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+DATE = r"\d{4}-\d\d?-\d\d?(?:[T ]\d\d:[\d:.]+(?:Z|[-+]\d\d:\d\d)?)?"
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,13 +91,24 @@ def _rows(constraint: Any, names: list[str], n_columns: int) -> Iterator[Row]:
         )
 
 
+def _number(text: str) -> float:
+    """A date is its seconds since 1970, and never a difference of three numbers."""
+    try:
+        return as_number(text, dates=bool(re.fullmatch(DATE, text)))
+    except ValueError:
+        raise ValueError(
+            f"Cannot read {text!r} in a constraint. Write a date as in 2024-03-01, "
+            "or put spaces round a minus sign."
+        ) from None
+
+
 def _parse(text: str, names: list[str]) -> Iterator[Row]:
     """Sums of `number * name` between <=, >= and =. Names may hold any character."""
     longest_first = sorted(filter(None, names), key=len, reverse=True)
     name = "|".join(map(re.escape, longest_first))
     # A column whose name reads as a number, such as 2020, is written with a factor: 1*2020.
     term = re.compile(
-        rf"\s*(?P<sign>[-+]?)\s*(?:(?P<constant>{NUMBER})(?=\s*(?:[-+<>=]|$))"
+        rf"\s*(?P<sign>[-+]?)\s*(?:(?P<constant>{DATE}|{NUMBER})(?=\s*(?:[-+<>=]|$))"
         rf"|(?:(?P<factor>{NUMBER})\s*\*?\s*)?(?P<name>{name})(?!\w)"
         rf"(?:\s*\*\s*(?P<after>{NUMBER}))?)\s*(?P<relation>[<>=]=?)?"
     )
@@ -108,7 +121,7 @@ def _parse(text: str, names: list[str]) -> Iterator[Row]:
                 f"number * name, as in '2*{names[0]} <= 5', with the names "
                 f"{', '.join(map(repr, names[:12]))}{', ...' * (len(names) > 12)}."
             )
-        size = float(found["constant"] or found["factor"] or 1) * float(found["after"] or 1)
+        size = _number(found["constant"] or found["factor"] or "1") * float(found["after"] or 1)
         place = names.index(found["name"]) if found["name"] else -1
         sums[-1][place] += -size if found["sign"] == "-" else size
         at, first = found.end(), bool(found["relation"])

@@ -92,7 +92,9 @@ def optimize(
 
     seconds = time_limit or math.inf
     deadline = start + max(seconds - RESERVE, 0.9 * seconds)
-    bound = Minimisation(problem, deadline, report).run()
+    minimisation = Minimisation(problem, deadline, report)
+    bound = minimisation.run()
+    minimisation.zoom()
     if problem.point is None:
         raise ValueError(
             "No point in the box meets the constraints and limits. Loosen them, or widen the box."

@@ -34,7 +34,7 @@ class Problem:
         self.output_scales = np.maximum(outputs.std(axis=0), 1e-6 * sizes)
         self.output_scales[self.output_scales == 0] = 1.0
         self.scale = float(self.output_scales @ abs(objective))
-        self.tolerance = gap * self.scale
+        self.gap, self.tolerance = gap, gap * self.scale
         on_points, on_outputs = abs(rules.on_points), abs(rules.on_outputs)
         reach = (domain.high - domain.low) @ on_points + self.output_scales @ on_outputs
         self.rule_scales = np.where(reach > 0, reach, 1.0)

@@ -19,6 +19,7 @@ LONGEST_TRIAL = 30.0  # seconds
 FIRST_REVIEW = 4096  # boxes; splitting is judged again each time their count doubles
 STALLED = 0.8  # splitting has stalled if a doubling leaves more than this share of the gap
 POLISH_SECONDS = 1.0  # kept back from the time limit
+COARSE, ZOOMS = 1e-3, 4  # a tolerance above this share of the best value earns a closer look
 MAX_WEIGHTS = 2e7  # to multiply out for the solver
 WEIGHT_SECONDS = 2e-7  # a generous cost of that, per weight
 
@@ -35,8 +36,8 @@ class Minimisation:
     def run(self) -> float:
         problem, domain = self.problem, self.problem.domain
         if len(problem.limits):
-            high = domain.high.copy()
-            high[list(domain.choices)] = 0  # no rule involves them, so the first choice will do
+            high, texts = domain.high.copy(), list(domain.choices)
+            high[texts] = domain.low[texts]  # no rule involves them, so the first choice will do
             if not Programme(problem, domain.low, high).has_point(self.deadline):
                 return np.inf
         end = self.deadline
@@ -59,6 +60,24 @@ class Minimisation:
         self.deadline = min(end, time.monotonic() + 10 * POLISH_SECONDS)
         self._polish(frontier)
         return self.bound
+
+    def zoom(self) -> None:
+        """In a box far larger than the model's features, the tolerance dwarfs the best value.
+
+        So solve again in ever smaller boxes round the best point, each with its own tolerance.
+        """
+        whole = near = self.problem
+        for _ in range(ZOOMS):
+            if whole.point is None or near.tolerance < COARSE * abs(whole.value):
+                return
+            if self._seconds_left() <= 0:
+                return
+            domain = near.domain.around(whole.point, 1e-3)
+            near = Problem(whole.network, domain, whole.objective, whole.rules, whole.gap)
+            near.offer(whole.point[None])
+            Minimisation(near, self.deadline, lambda _: self.report(self.bound)).run()
+            if near.point is not None:
+                whole.offer(near.point[None])
 
     def _seconds_left(self) -> float:
         return self.deadline - time.monotonic()
@@ -87,14 +106,13 @@ class Minimisation:
 
     def _polish(self, frontier: Frontier) -> None:
         """Move a nearly best point onto the exact corner beside it, in small steps."""
-        problem, domain, before = self.problem, self.problem.domain, np.inf
+        problem, before = self.problem, np.inf
         while problem.value < before - problem.tolerance and self._seconds_left() > 0:
             point, before = problem.point, problem.value
             assert point is not None
-            reach = 1e-3 * (domain.high - domain.low)
-            low, high = domain.snap(point - reach), domain.snap(point + reach)
-            if (kinks := frontier.kinks(low, high)) <= 3 * FEW_KINKS:
-                self._solve(low, high, kinks, polishing=True)
+            near = problem.domain.around(point, 1e-3)
+            if (kinks := frontier.kinks(near.low, near.high)) <= 3 * FEW_KINKS:
+                self._solve(near.low, near.high, kinks, polishing=True)
 
     def _solve(
         self, low: np.ndarray, high: np.ndarray, kinks: int, polishing: bool = False
