@@ -269,3 +269,17 @@ def test_a_missing_package_names_its_extra(networks, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     with pytest.raises(ImportError, match=r"relufit\[onnx\]"):
         export(networks["mixed"](), tmp_path / "m.onnx")
+
+
+def test_python_finds_gaps_in_plain_lists_and_names_in_one_row(networks, tmp_path):
+    network = networks["mixed"]()
+    predict = imported(export(network, tmp_path / "model.py"))["predict"]
+    cells = dict(zip(network.columns.names, ([12, 15], ["a", np.nan], [0.5, 0.1]), strict=True))
+    frame = pd.DataFrame(cells)
+    assert_allclose(predict(cells), network.predict(frame))
+    assert_allclose(predict(frame.iloc[0, ::-1]), network.predict(frame[:1]))
+
+
+def test_python_keeps_a_gap_in_a_polyline_a_gap(tmp_path):
+    predict = imported(export(CURVE, tmp_path / "model.py"))["predict"]
+    assert_allclose(predict([np.nan, 1, None]), [np.nan, -2, np.nan])

@@ -80,16 +80,26 @@ def _activate(heights: np.ndarray | None, z: np.ndarray) -> np.ndarray:
 
 def encode(columns: list[dict[str, Any]], named: bool, X: Any) -> np.ndarray:
     """(rows, inputs) from a table: a data frame, a dict of columns, a list of rows or an array."""
-    if named and (hasattr(X, "columns") or isinstance(X, dict)):
-        cells = [np.atleast_1d(X[column["name"]]) for column in columns]
+    if named and _has_names(X):
+        cells = [np.atleast_1d(_as_array(X[column["name"]])) for column in columns]
     else:
-        table = np.asarray(X, None if hasattr(X, "dtype") else object)
+        table = _as_array(X)
         if table.ndim < 2:
             table = table.reshape((-1, 1) if len(columns) == 1 else (1, -1))
         if table.shape[1:] != (len(columns),):
             raise ValueError(f"X has shape {table.shape}; expected (rows, {len(columns)}).")
         cells = list(table.T)
     return np.column_stack([_encode_column(*pair) for pair in zip(columns, cells, strict=True)])
+
+
+def _has_names(X: Any) -> bool:
+    """A frame, a dict, or one row of a frame."""
+    return hasattr(X, "columns") or any(isinstance(k, str) for k in getattr(X, "keys", list)())
+
+
+def _as_array(values: Any) -> np.ndarray:
+    """Plain lists keep their cells' types: beside text, NumPy would spell a NaN as a word."""
+    return np.asarray(values, None if hasattr(values, "dtype") else object)
 
 
 def _encode_column(column: dict[str, Any], cells: np.ndarray) -> np.ndarray:

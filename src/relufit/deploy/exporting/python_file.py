@@ -56,6 +56,8 @@ def _write(source: Source, arrays: Arrays, path: Path, description: list[str]) -
     columns, packed = columns_of(source.network), io.BytesIO()
     np.savez_compressed(packed, allow_pickle=False, **arrays)
     plain = json.loads(json.dumps(asdict(columns)))["each"]  # with no NumPy types in its repr
+    if source.polyline is not None:
+        plain[0]["fill"] = None  # a gap gives NaN, as it does in the polyline
     text = TEMPLATE.format(
         description=textwrap.indent("\n".join(description), "# "),
         runtime=inspect.getsource(numpy_runtime).split("\n\n", 1)[1],
