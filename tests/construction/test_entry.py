@@ -175,3 +175,12 @@ def test_a_callable_rests_on_its_p_and_c(f, box, p, C, hard_points):
 def test_refusals_say_why(f, box, options, message):
     with pytest.raises(ValueError, match=message):
         construct(f, box, **{"tolerance": 1e-3} | options)
+
+
+@pytest.mark.parametrize(
+    ("function", "expected"),
+    [(lambda y, x: x - 2 * y, -3.6), (lambda b, a: a - 2 * b, 1.5), (np.subtract, -1.7)],
+)
+def test_a_callable_gets_its_arguments_by_name_where_the_box_has_them(function, expected):
+    built = construct(function, {"x": UNIT, "y": (1, 2)}, 1e-3, p=2, C=1)
+    assert built.predict([[0.2, 1.9]]) == pytest.approx([expected], abs=1e-3)

@@ -79,6 +79,16 @@ def on_rows(function: Callable[..., Any], arity: int) -> Callable[[np.ndarray], 
     return evaluate
 
 
+def argument_order(function: Callable[..., Any], names: Sequence[str]) -> list[int]:
+    """Which input each argument takes: the one of its name if the names agree, else its place."""
+    try:
+        parameters = list(_parameters(function))[: len(names)]
+    except ValueError:  # a built-in without a signature
+        parameters = []
+    agree = sorted(parameters) == sorted(names)
+    return [names.index(name) for name in (parameters if agree else names)]
+
+
 def check_finite(values: np.ndarray, X: np.ndarray, names: Iterable[str]) -> None:
     if len(bad := np.flatnonzero(~np.isfinite(values))):
         place = ", ".join(f"{name} = {x:g}" for name, x in zip(names, X[bad[0]], strict=True))
@@ -87,9 +97,13 @@ def check_finite(values: np.ndarray, X: np.ndarray, names: Iterable[str]) -> Non
         )
 
 
+def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(getattr(function, "pyfunc", function)).parameters
+
+
 def _takes_several(function: Callable[..., Any]) -> bool:
     if isinstance(function, np.ufunc):
         return function.nin > 1
-    parameters = inspect.signature(getattr(function, "pyfunc", function)).parameters.values()
+    parameters = _parameters(function).values()
     required = [p for p in parameters if p.default is p.empty and p.kind < p.KEYWORD_ONLY]
     return len(required) > 1 or any(p.kind is p.VAR_POSITIONAL for p in required)

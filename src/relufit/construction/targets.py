@@ -8,7 +8,14 @@ import numpy as np
 from relufit.construction.arithmetic_nodes import Input
 from relufit.construction.assembly import Node
 from relufit.construction.building import Target, trial_points
-from relufit.construction.inputs import Box, check_finite, in_natural_order, on_rows, read_box
+from relufit.construction.inputs import (
+    Box,
+    argument_order,
+    check_finite,
+    in_natural_order,
+    on_rows,
+    read_box,
+)
 from relufit.construction.models import Composition, HierarchicalModel, Term
 from relufit.construction.spline_nodes import Sampled
 from relufit.construction.splines import MAX_SMOOTHNESS
@@ -44,11 +51,15 @@ def callable_target(f: Callable[..., Any], box: Box, p: float | None, C: float |
             'axis. Or give a formula such as "sin(3*x)", which needs neither.'
         )
     sides = _solid(read_box(box))
-    function = on_rows(f, len(sides))
+    named, in_place = isinstance(box, Mapping), on_rows(f, len(sides))
+    order = argument_order(f, list(sides)) if named else slice(None)
+
+    def function(X: np.ndarray) -> np.ndarray:
+        return in_place(X[:, order])
+
     nodes = tuple(input_nodes(sides).values())
     root = Sampled(_name(f), function, nodes, tuple(sides.values()), p, C)
     assumption = f"if the function is (p, C)-smooth with the given p = {p:g} and C = {C:g}"
-    named = isinstance(box, Mapping)
     return Target(root.text, root, sides, named, lambda X: Interval.point(function(X)), assumption)
 
 
