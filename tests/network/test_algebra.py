@@ -1,10 +1,11 @@
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from relufit import Network
+from relufit import Network, load
 from relufit.network import algebra
 from relufit.network.columns import Column, Columns
 
@@ -92,3 +93,9 @@ def named(*names):
 def test_mismatches_are_explained(attempt, message):
     with pytest.raises(ValueError, match=message):
         attempt()
+
+
+def test_a_scaled_model_does_not_keep_the_old_intervals():
+    fitted = load(Path(__file__).parent / "saved/network-v1.npz")
+    assert fitted.calibration is not None
+    assert algebra.scale(fitted, 1000).calibration is None

@@ -66,7 +66,7 @@ def scale(network: Any, factor: ArrayLike, offset: ArrayLike = 0.0) -> Network:
         weights = last.weights @ np.diag(factors)
         bias = last.bias * factors + (0.0 if members else offsets)
         members.append(replace(member, layers=(*hidden, replace(last, weights=weights, bias=bias))))
-    return replace(network, members=tuple(members), facts={})
+    return replace(network, members=tuple(members), facts={}, calibration=None)
 
 
 def maximum(*networks: Any) -> Network:
