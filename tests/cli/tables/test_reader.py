@@ -274,3 +274,12 @@ def test_real_tables_match_pandas(shared_data):
                     ours.astype(object).fillna("").tolist()
                     == theirs.str.strip().fillna("").tolist()
                 )
+
+
+@pytest.mark.parametrize("width", [1, 2, 5])
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_an_unnamed_frame_saved_with_its_index_keeps_its_header(width, separator):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(9, width)).round(2))
+    table = read(frame.to_csv(sep=separator))
+    assert len(table.row_indexes) == 1
+    assert table.frame.iloc[:, 1:].to_dict("list") == frame.rename(columns=str).to_dict("list")

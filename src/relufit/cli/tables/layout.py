@@ -141,6 +141,9 @@ def _first_data_row(rows: Sequence[Row], filled: list[int], values: frozenset[in
 
 def _are_numbered_names(row: Row, below: Sequence[Row], values: frozenset[int]) -> bool:
     """Names such as 0, 1, 2 from an unnamed frame, or years, wavelengths or ages."""
+    counting = [str(k) for k in range(len(row))]
+    if len(row) > 1 and list(row) == ["", *counting[:-1]]:  # saved with its row index
+        return bool(below) and all(other[0] for other in below)
     places = sorted(j for j in values if j < len(row) and row[j])
     names = [parse_number(row[j]) for j in places]
     columns = [
@@ -155,7 +158,7 @@ def _are_numbered_names(row: Row, below: Sequence[Row], values: frozenset[int]) 
     numbers = [name.likely for name in names if name]
     if len(numbers) < len(names) or any(a >= b for a, b in pairwise(numbers)):
         return False
-    if len(row) > 2 and list(row) == [str(k) for k in range(len(row))]:
+    if len(row) > 2 and list(row) == counting:
         return True
     sizes = [[number.likely for number in under] for under in columns]
     return len(below) > 3 and all(
