@@ -1,7 +1,27 @@
 """Fit one plain, fully connected ReLU network to a table or a curve, with nothing to tune."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # type checkers and editors cannot follow __getattr__
+    from relufit.construction import construct as construct
+    from relufit.curves import fit_polyline as fit_polyline
+    from relufit.curves import tabulate as tabulate
+    from relufit.deploy.compression import compress as compress
+    from relufit.deploy.exporting import export as export
+    from relufit.deploy.exporting import to_keras as to_keras
+    from relufit.deploy.exporting import to_torch as to_torch
+    from relufit.deploy.importing import import_network as import_network
+    from relufit.deploy.optimization import gradient as gradient
+    from relufit.deploy.optimization import optimize as optimize
+    from relufit.deploy.optimization import output_range as output_range
+    from relufit.estimators.least_squares_net import LeastSquaresNet as LeastSquaresNet
+    from relufit.estimators.polyline_regressor import PolylineRegressor as PolylineRegressor
+    from relufit.estimators.relu_regressor import ReluRegressor as ReluRegressor
+    from relufit.formula import parse_formula as parse_formula
+    from relufit.network.model_file import load as load
+    from relufit.network.network import Network as Network
+    from relufit.network.polyline import Polyline as Polyline
 
 __version__ = "0.1.0"
 

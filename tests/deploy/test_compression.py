@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from relufit import Network, ReluRegressor, compress, load
+from relufit import Network, ReluRegressor, compress, load, optimize
 from relufit.deploy.pruning import without_steady_units
 from relufit.network.member import Layer, Member
 
@@ -73,3 +73,14 @@ def test_units_that_never_switch_are_removed():
     pruned = without_steady_units(layers, X)
     assert [len(layer.bias) for layer in pruned] == [3, 3, 1]
     np.testing.assert_allclose(Member(tuple(pruned))(X), Member(tuple(layers))(X), atol=1e-8)
+
+
+def test_a_true_or_false_column_is_optimised_over_its_two_values():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"on": rng.random(100) < 0.5, "x": rng.random(100)})
+    columns = ReluRegressor("fast").fit(table, table.x).network_.columns
+    # |on - 0.4| + x, which is least between the two values.
+    layers = [([[1, -1, 0], [0, 0, 1]], [-0.4, 0.4, 0]), ([[1], [1], [1]], [0])]
+    network = Network.from_layers(layers, columns)
+    assert optimize(network).x[0] == 0
+    assert optimize(network, {"on": (0, 1)}).x[0] == pytest.approx(0.4)

@@ -103,6 +103,7 @@ def read_domain(
             choices[j] = _choices(column, entry)
             ends[j], whole[j] = (0, len(choices[j]) - 1), True
         else:
+            whole[j] |= column.binary and entry is None
             ends[j] = _range(column, entry, known, whole[j])
     return Domain(columns, ends[:, 0].copy(), ends[:, 1].copy(), whole, choices)
 

@@ -30,6 +30,7 @@ class Column:
     low: float = 0.0
     high: float = 0.0
     fill: float = 0.0
+    binary: bool = False  # whether every training value was 0 or 1
 
     def __post_init__(self) -> None:
         texts = all(isinstance(text, str) for text in (self.name, *self.levels))

@@ -107,7 +107,8 @@ def _with_knots(column: Column, cells: np.ndarray, w: np.ndarray) -> tuple[Colum
         cells, w = cells[known], w[known]
     at = quantiles(cells, w, QUANTILES)
     low, high = float(at[0]), float(at[-1])
-    column = replace(column, low=low, high=high, fill=float(at[len(at) // 2]))
+    binary = (low, high) == (0, 1) and bool(np.isin(cells, (0, 1)).all())
+    column = replace(column, low=low, high=high, fill=float(at[len(at) // 2]), binary=binary)
     if max(-low, high) > 1e150:
         raise ValueError(f"Column {column.name!r} reaches {max(-low, high):g}; the limit is 1e150.")
     # Values that differ only by rounding, such as 0.1 + 0.2 and 0.3, share a knot.

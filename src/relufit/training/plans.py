@@ -14,13 +14,15 @@ from relufit.training.trained import Sample
 
 @dataclass(frozen=True)
 class Effort:
-    """`judged_rows` held-out rows decide the race, whose runs have this `length`.
+    """`judged_rows` held-out rows decide the race, whose runs last `epochs`.
 
-    After it, as much work as `runs` more such runs is shared among the winners. The race's own
-    members then fill the bags up to about `members`, since each one slows every prediction.
+    A small table needs a number of steps instead, which `length` multiplies.
+    After the race, as much work as `runs` more such runs is shared among the winners. The race's
+    own members then fill the bags up to about `members`, since each one slows every prediction.
     """
 
     recipes: tuple[str, ...]
+    epochs: float
     length: float
     judged_rows: int
     runs: float
@@ -30,9 +32,9 @@ class Effort:
 
 
 EFFORTS = {
-    "fast": Effort(("sharp",), 0.55, 200, 2.5, 6, 24, 1.5e9),
-    "default": Effort(("noisy", "sharp", "smooth"), 0.8, 700, 8, 12, 40, 5e9),
-    "best": Effort(("noisy", "sharp", "smooth"), 1.5, 3000, 25, 30, 80, 1e10),
+    "fast": Effort(("sharp",), 10, 0.7, 200, 2.5, 6, 24, 1.5e9),
+    "default": Effort(("noisy", "sharp", "smooth"), 20, 0.8, 700, 8, 12, 40, 5e9),
+    "best": Effort(("noisy", "sharp", "smooth"), 38, 1.5, 3000, 25, 30, 80, 1e10),
 }
 
 # Each width is one short of a round number, which the constant unit then fills.
@@ -59,7 +61,6 @@ RECIPES = {
     )
 }
 
-EPOCHS = 25
 FULL_EPOCHS_UP_TO = 50_000  # rows; beyond, the work grows as the square root of the rows
 MOST_CHANNELS = 160
 MOST_RAMPS = 8000
@@ -93,12 +94,12 @@ def plan_for(effort: Effort, sample: Sample, repeats: bool, groups: int | None =
             math.ceil(folds * max(JUDGED_GROUPS / groups, effort.judged_rows / rows)), folds
         )
     batch = 2 ** round(math.log2(min(max(2.5 * math.sqrt(rows), 16), 512)))
-    passed = EPOCHS * min(rows, math.sqrt(rows * FULL_EPOCHS_UP_TO))
-    steps = max(passed / batch, min(600, 60 + 1.5 * rows)) * min(outputs**0.25, 2)
+    passed = effort.epochs * min(rows, math.sqrt(rows * FULL_EPOCHS_UP_TO))
+    steps = max(passed / batch, effort.length * min(600, 60 + 1.5 * rows)) * min(outputs**0.25, 2)
     recipes = []
     for name in effort.recipes + ("remembering",) * repeats:
         recipe = RECIPES[name]
-        settings = replace(recipe.settings, steps=round(effort.length * steps), batch=batch)
+        settings = replace(recipe.settings, steps=round(steps), batch=batch)
         if sample.directions:  # SiLU dips, so it is not monotone
             settings = replace(settings, activation="relu")
         if on_gpu:
