@@ -203,3 +203,9 @@ def test_intervals_cover_and_follow_the_noise(r):
     assert inside[calm].mean() > 0.8 and inside[noisy].mean() > 0.8
     with pytest.raises(ValueError, match="between 0 and 1"):
         model.predict_interval(fresh, 90)
+
+
+def test_huber_does_not_give_way_to_wild_targets_of_a_skewed_function(r):
+    X, y, fresh, truth = FUNCTIONS["m3"].sample(1000, 0.05, seed=3, test_rows=2000)
+    wild = np.where(r.random(1000) < 0.05, y.mean() + y.std() * r.uniform(-20, 100, 1000), y)
+    assert ReluRegressor(loss="huber").fit(X, wild).score(fresh, truth) > 0.99

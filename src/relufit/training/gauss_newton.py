@@ -13,11 +13,12 @@ from relufit.training.backends import Array, Backend
 from relufit.training.evidence import State, reestimated
 from relufit.training.features import Design
 from relufit.training.jacobian import Jacobian, System
-from relufit.training.losses import Loss
+from relufit.training.losses import FAR, Loss
 
 TUNE_EVERY = 2  # steps
 CORRECTIONS = 3  # of one step, for the curvature along it; each reuses the step's factorisation
 TRIES = 10
+TRUSTING_STEPS = 8
 DAMPING_FACTOR = 3.0
 
 
@@ -137,6 +138,10 @@ def iterate(
         row_weights = weights[:, None] * settings.loss.reweighting(
             at.outputs - targets, state.noise
         )
+        bend = settings.loss.bend(np, at.outputs - targets)
+        if bend is not None and state.steps >= TRUSTING_STEPS:
+            bend = np.maximum(bend, np.sqrt(state.noise))
+            row_weights *= settings.loss.kept(at.outputs - targets, bend, FAR)
         step = _Step(model, state, at, targets, row_weights)
         damping, singular, moved = state.damping, False, False
         for _ in range(TRIES):

@@ -11,6 +11,7 @@ from relufit.training.backends import Array
 HUBER_BEND = 1.345  # in standard deviations of normal noise, where it is 95% efficient
 MAD_TO_DEVIATION = 1.4826
 TIED_BEND = 0.1  # on standardised targets
+FAR = 2.0  # on standardised targets
 TAMED, WILD = 1.5, 6.0  # in bends
 
 
@@ -67,6 +68,13 @@ class Loss:
         if self.kind == "huber":
             return bend / np.maximum(abs(errors), bend)
         return bend * abs(self.slopes(np, errors, None)) / np.maximum(abs(errors), bend / 20)
+
+    def kept(self, errors: Array, bend: Array, far: Array) -> Array:
+        """Whether each target still counts under Huber's loss, once the fit has had a start.
+
+        A wild value pulls only gently but for ever, and a flexible network would give way to it.
+        """
+        return (abs(errors) < far) | (abs(errors) < WILD * bend)
 
     def best_constant(self, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Per output, the quantile; 0 under other losses, whose targets are centred already."""

@@ -10,13 +10,14 @@ from relufit.training import perceptron
 from relufit.training.activations import Activation
 from relufit.training.backends import Array, Backend
 from relufit.training.encoding import Rows
-from relufit.training.losses import Loss
+from relufit.training.losses import FAR, Loss
 from relufit.training.soap import Soap, schedule_factor, towards_zero
 
 WARM_UP = 20  # steps
 SLOW_EVERY = 4  # steps between updates of the covariances and of the running average
 EARLY_REFRESHES = (1, 5, 13)
 AVERAGED_SHARE = 0.04  # of all steps: the memory of the running average
+TRUSTING_STEPS = 100  # under Huber's loss, before any target is let go
 PREDICT_ROWS = 512
 
 
@@ -99,7 +100,7 @@ class Trainer:
         ]
         # A step reads only these arrays, which are refilled in place, so that a GPU can replay it.
         self.batch = backend.array(np.zeros((members, settings.batch), np.int64))
-        self.pace = backend.array(np.zeros(4, np.float32))
+        self.pace = backend.array(np.full(5, np.inf, np.float32))
         width = starts[0].matrices[0].shape[0] - 1
         shape = (members, settings.batch, width) if settings.jitter else (0,)
         self.noise = backend.array(np.zeros(shape, np.float32))
@@ -135,7 +136,10 @@ class Trainer:
             h += self.noise
         errors, seen, slopes = perceptron.forward(xp, matrices, h, self.settings.activation)
         errors -= self.backend.rows(self.targets, batch)
-        pull = loss.slopes(xp, errors, loss.bend(xp, errors))
+        bend = loss.bend(xp, errors)
+        pull = loss.slopes(xp, errors, bend)
+        if bend is not None:
+            pull *= loss.kept(errors, bend, far=self.pace[4])
         pull *= self.backend.rows(self.weights, batch)
         at_inputs, *behind = perceptron.backward(xp, matrices, slopes, pull)
         for layer_input, gradient, room in zip(seen, behind, out, strict=False):
@@ -191,13 +195,15 @@ def _stacked(members: Sequence[Parameters], dtype: np.typing.DTypeLike) -> list[
 
 
 def _schedule(settings: Settings) -> np.ndarray:
-    """(steps, 4): SOAP's rate, the decay's factor, the average's share, the rate per slow step."""
+    """(steps, 5): SOAP's rate, the decay's factor, the running average's share, the rate per slow
+    step, and the error beyond which Huber's loss lets a target go."""
     step = np.arange(1, settings.steps + 1)
     rate = settings.rate * np.minimum(step / WARM_UP, 1.2 * (1 - step / settings.steps) + 0.002)
     rate = np.minimum(rate, settings.rate)
     share = np.maximum(2 * SLOW_EVERY / step, SLOW_EVERY / (AVERAGED_SHARE * settings.steps))
+    far = np.where(step > TRUSTING_STEPS, FAR, np.inf)
     columns = [rate * schedule_factor(step), 1 - rate * settings.decay, np.minimum(share, 1)]
-    return np.column_stack([*columns, SLOW_EVERY * rate]).astype(np.float32)
+    return np.column_stack([*columns, SLOW_EVERY * rate, far]).astype(np.float32)
 
 
 def _batches(
