@@ -1,1 +1,1 @@
-"""Every feature timed beside a peer or a floor. docs/speed.md holds the table."""
+"""Every feature timed beside a peer or a floor. docs/benchmarks.md holds the table."""
