@@ -91,7 +91,7 @@ def _best_checkpoint(
     at = latest_good(losses, DOUBT)
     ends = np.cumsum([len(rows) for rows in held])[:-1]
     # Whether the run was still clearly improving over its second half.
-    half = np.searchsorted(stops, stops[-1] / 2)
+    half = int(np.searchsorted(stops, stops[-1] / 2))
     learning = (
         len(checks) > 1 and at == len(stops) - 1 and latest_good(losses[[at, half]], DOUBT) == 0
     )
