@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.scale import composed
 from benchmarks.tasks import table_tasks
 from relufit import ReluRegressor
-from relufit.training.describe import read_columns
+from relufit.columns.kinds import read_columns
 from relufit.training.encoding import encode_inputs, merge_rows
 from relufit.training.plans import EFFORTS, plan_for
 from relufit.training.trained import NO_FOLD, Sample

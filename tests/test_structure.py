@@ -4,7 +4,7 @@ from pathlib import Path
 import relufit
 
 TIERS = [
-    {"network", "formula"},
+    {"_util", "columns", "network", "formula"},
     {"training", "curves", "construction"},
     {"estimators", "deploy", "report", "study"},
     {"explorer"},

@@ -10,7 +10,7 @@ from benchmarks.speed import inputs
 from benchmarks.speed.inputs import LARGE, MILLION, SMALL, Shape, compressed, fitted
 from benchmarks.speed.timing import Row, command_row, peak_megabytes, seconds
 from relufit import LeastSquaresNet, load
-from relufit.network.wording import counted
+from relufit._util.wording import counted
 
 # Rows fitted to, and rows predicted. The time per row does not change past a few blocks.
 PREDICTED = {

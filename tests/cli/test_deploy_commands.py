@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from relufit import Network, Polyline, load
-from relufit.network.columns import Column, Columns
+from relufit.columns.columns import Column, Columns
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from relufit.network.columns import Column, Columns
+from relufit.columns.columns import Column, Columns
 from relufit.network.member import Knots, Layer, Lookup, Member
 from relufit.network.network import Network
 

@@ -16,8 +16,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from relufit import Network, Polyline, export
+from relufit.columns.columns import Column, Columns
 from relufit.deploy.exporting import to_keras, to_torch
-from relufit.network.columns import Column, Columns
 
 os.environ.setdefault("KERAS_BACKEND", "torch")
 pytestmark = pytest.mark.filterwarnings("ignore:Keras rounds", "ignore:__array__ implementation")

@@ -9,8 +9,8 @@ from pytest import approx
 from scipy.optimize import LinearConstraint, linprog
 
 from relufit import Network, Polyline, optimize
+from relufit.columns.columns import Column, Columns
 from relufit.deploy.optimization import gradient, output_range, strategy
-from relufit.network.columns import Column, Columns
 
 SIGNS = {"min": 1, "max": -1}
 

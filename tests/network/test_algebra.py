@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from relufit import Network, load
+from relufit.columns.columns import Column, Columns
 from relufit.network import algebra
-from relufit.network.columns import Column, Columns
 
 X = np.random.default_rng(0).normal(size=(50, 3))
 

@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from relufit import Network
+from relufit.columns.columns import Column, Columns
 from relufit.network import frames, network
-from relufit.network.columns import Column, Columns
 from relufit.network.member import Knots, Layer, Lookup, Member
 
 COLUMNS = Columns(

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from relufit import Network, Polyline, load
+from relufit.columns.columns import Column, Columns
 from relufit.network import archive
 from relufit.network.archive import ModelFileError
-from relufit.network.columns import Column, Columns
 from relufit.network.member import Knots, Layer, Lookup, Member
 
 

@@ -4,7 +4,7 @@ import pytest
 from scipy import sparse
 
 from relufit import Network, load
-from relufit.network.columns import Column, Columns
+from relufit.columns.columns import Column, Columns
 from relufit.network.member import Knots, Layer, Lookup, Member
 
 COLUMNS = Columns(

@@ -12,7 +12,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from relufit import Network, Polyline, report
-from relufit.network.columns import Column, Columns
+from relufit.columns.columns import Column, Columns
 
 MARKUP = "<b>$x_{$</b>&\x07"
 COLUMNS = (

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from relufit.training.describe import read_columns
+from relufit.columns.kinds import read_columns
 from relufit.training.encoding import encode_inputs, merge_rows
 from relufit.training.trained import Sample, assign_folds
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from relufit._util.atomic import replacing
 from relufit.cli.options import ReadOptions
 from relufit.cli.terminal import check_output, say
-from relufit.network.atomic import replacing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,7 +53,7 @@ def check_outputs(output: Path | None, plot: Path | None, source: Path | None) -
 
 def number(option: str, text: str, dates: bool) -> float:
     """NaN for no text."""
-    from relufit.network.frames import as_number
+    from relufit.columns.frames import as_number
 
     try:
         return as_number(text, dates)
@@ -66,9 +66,9 @@ def read_curve(
     data: Path, reading: ReadOptions, x: str | None, y: str | None, weights: str | None = None
 ) -> list["pd.Series"]:
     """The columns x, y and any weights, without the rows that have a gap in one."""
+    from relufit._util.wording import counted
     from relufit.cli.tables import read_table
     from relufit.cli.tables.wording import listed
-    from relufit.network.wording import counted
 
     given = [name for name in (x, y, weights) if name is not None]
     table = read_table(data, reading, columns=given if x and y else None)

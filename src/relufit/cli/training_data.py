@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from relufit._util.wording import counted
 from relufit.cli.options import ReadOptions
 from relufit.cli.tables.names import find_column, find_columns
 from relufit.cli.tables.reader import Plan, read_planned
 from relufit.cli.tables.sources import Source
 from relufit.cli.tables.table import Table
 from relufit.cli.tables.wording import listed, quoted
-from relufit.network.wording import counted
 
 
 @dataclass(frozen=True, eq=False)

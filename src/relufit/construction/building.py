@@ -7,12 +7,12 @@ from itertools import product
 
 import numpy as np
 
+from relufit.columns.columns import Column, Columns
 from relufit.construction.assembly import Assembly, Node
 from relufit.construction.circuit import Circuit
 from relufit.construction.limits import Size, out_of_reach
 from relufit.construction.result import Construction
 from relufit.formula.intervals import Interval
-from relufit.network.columns import Column, Columns
 from relufit.network.network import Network
 
 LAYOUTS = ("wide", "deep")

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from relufit.network.plotting import MAIN, as_dates, brief_dates, new_axes, one_line, unframed
+from relufit._util.plotting import MAIN, as_dates, brief_dates, new_axes, one_line, unframed
+from relufit._util.wording import counted
 from relufit.network.polyline import Polyline
-from relufit.network.wording import counted
 
 if TYPE_CHECKING:
     from relufit.curves.result import CurveFit

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from relufit._util.wording import counted
 from relufit.network.polyline import Outside, Polyline, as_numbers, holds_dates
-from relufit.network.wording import counted
 
 LARGEST = 1e150  # whose square is still a float
 OVERWHELMING = 1e10  # one weight, over the sum of all lighter ones

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from relufit._util.wording import counted
 from relufit.curves.inference import Estimates, Uncertainty, uncertainty
 from relufit.curves.kink_test import kink_p_value
 from relufit.curves.points import Points
 from relufit.curves.rules import Rules
 from relufit.curves.summary import Summary
 from relufit.network.polyline import Polyline, as_numbers
-from relufit.network.wording import counted
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,9 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
+from relufit._util.wording import counted
 from relufit.curves.inference import Estimates
 from relufit.network.polyline import Polyline
-from relufit.network.wording import counted
 
 DAY = 86400.0
 

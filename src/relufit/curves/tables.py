@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from relufit._util.wording import counted
 from relufit.curves.even_tables import even_table, fewest_even
 from relufit.curves.points import blank_polyline
 from relufit.curves.result import HasPolyline
@@ -13,7 +14,6 @@ from relufit.curves.rules import positive_number, whole_number
 from relufit.curves.target import Grid, Target, TooRough, point_columns, read_target
 from relufit.curves.tube import fewest_chords, fewest_pieces
 from relufit.network.polyline import Outside, Polyline
-from relufit.network.wording import counted
 
 MAX_PIECES = 50_000
 COARSEST = 0.2  # the share of the error that a grid's slack may take

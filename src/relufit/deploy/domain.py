@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from relufit.network import frames
-from relufit.network.columns import Column, Columns, no_such_column
+from relufit.columns import frames
+from relufit.columns.columns import Column, Columns, no_such_column
 from relufit.network.network import Network
 
 Key = str | int

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from relufit.network.columns import UNSEEN, Columns
+from relufit.columns.columns import UNSEEN, Columns
 
 ANCHORS = 20_000  # real rows; more would slow the search for neighbours and add little
 NEIGHBOURS = 6

@@ -11,10 +11,11 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.utils import check_array
 
+from relufit.columns import frames
+from relufit.columns.columns import Column, Columns
 from relufit.construction.rates import theorem_sizes
 from relufit.estimators.base import NetworkRegressor
-from relufit.network import algebra, frames
-from relufit.network.columns import Column, Columns
+from relufit.network import algebra
 from relufit.network.network import Network
 from relufit.training import least_squares, perceptron
 from relufit.training.encoding import merge_rows

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from relufit.network.atomic import replacing
+from relufit._util.atomic import replacing
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 2 * 2**30

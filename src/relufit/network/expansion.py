@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from relufit.columns.columns import Column, Columns
 from relufit.network import chains
 from relufit.network.chains import Chain
-from relufit.network.columns import Column, Columns
 from relufit.network.member import Knots, Lookup, Member
 from relufit.network.sizes import input_units, needs_ramps
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from relufit.columns.columns import Columns
 from relufit.network.archive import DAMAGE, damaged, read_archive, write_archive
-from relufit.network.columns import Columns
 from relufit.network.intervals import Calibration
 from relufit.network.member import Knots, Layer, Lookup, Member
 from relufit.network.network import Network

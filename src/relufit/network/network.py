@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from relufit.network import frames
-from relufit.network.columns import Columns
+from relufit.columns import frames
+from relufit.columns.columns import Columns
 from relufit.network.intervals import Calibration
 from relufit.network.member import (
     BLOCK_VALUES,
@@ -125,7 +125,7 @@ class Network:
         )
 
     def cells(self, X: Any, first_row: int = 0) -> np.ndarray:
-        """X as one float per column; see `relufit.network.columns`."""
+        """X as one float per column; see `relufit.columns.columns`."""
         one_column = self.n_inputs == 1 if self.columns is None else len(self.columns.each) == 1
         if one_column and np.ndim(X) == 1:
             X = np.asarray(X)[:, None]

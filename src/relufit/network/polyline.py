@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from relufit.network import frames
+from relufit.columns import frames
+from relufit.columns.columns import Column, Columns, column_cells
 from relufit.network.archive import write_archive
-from relufit.network.columns import Column, Columns, column_cells
 from relufit.network.network import Network
 
 Outside = Literal["extend", "hold"]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from relufit.network.columns import Column, Columns
+from relufit.columns.columns import Column, Columns
 from relufit.network.member import Knots, Member
 
 # Hinges far from their kink cancel, and lose slope x range x 1e-16. Past this, ramps are used.

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from relufit.network.columns import Column
-from relufit.network.plotting import MAIN, as_dates, brief_dates, new_axes, one_line, unframed
+from relufit._util.plotting import MAIN, as_dates, brief_dates, new_axes, one_line, unframed
+from relufit.columns.columns import Column
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from relufit import __version__
-from relufit.network.atomic import replacing
+from relufit._util.atomic import replacing
 from relufit.network.polyline import Polyline
 from relufit.report import effect_plots, error_plots, tables
 from relufit.report.drawing import Axes, format_axis

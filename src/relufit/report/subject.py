@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from relufit.columns import frames
+from relufit.columns.columns import Column, column_cells
 from relufit.deploy.domain import Key, columns_of, knows_ranges, output_names, position
-from relufit.network import frames
-from relufit.network.columns import Column, column_cells
 from relufit.network.network import Network, as_network
 
 BACKGROUND_ROWS = 500

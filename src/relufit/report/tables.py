@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from relufit._util.wording import counted
+from relufit.columns.columns import Column
 from relufit.deploy.domain import columns_of, knows_ranges
-from relufit.network.columns import Column
 from relufit.network.network import Network
 from relufit.network.polyline import Polyline
-from relufit.network.wording import counted
 from relufit.report.subject import Subject
 
 Rows = list[tuple[str, ...]]

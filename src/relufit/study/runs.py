@@ -19,7 +19,7 @@ import sklearn
 from joblib import Parallel, delayed, parallel_config
 
 import relufit
-from relufit.network.atomic import replacing
+from relufit._util.atomic import replacing
 from relufit.training.jobs import thread_pools
 
 Progress = Callable[[int, int], None]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from relufit.network.columns import UNSEEN, Column, Columns
+from relufit.columns.columns import UNSEEN, Column, Columns
 from relufit.network.member import Knots
 
 PIECES = 96

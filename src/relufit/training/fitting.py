@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from relufit.network import frames
-from relufit.network.columns import Columns, no_such_column
+from relufit.columns import frames
+from relufit.columns.columns import Columns, no_such_column
+from relufit.columns.kinds import read_columns
 from relufit.network.network import Network
 from relufit.training import facts
 from relufit.training.assembly import assemble
@@ -16,7 +17,6 @@ from relufit.training.backends import backend_for
 from relufit.training.bagging import fill_bags
 from relufit.training.blending import blend
 from relufit.training.calibrating import calibrate, calibrate_constant
-from relufit.training.describe import read_columns
 from relufit.training.encoding import encode_inputs, merge_rows
 from relufit.training.jobs import Progress, Runner, default_workers, thread_pools
 from relufit.training.losses import Loss

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from relufit.network.columns import Columns
+from relufit.columns.columns import Columns
 from relufit.training.encoding import Rows, row_keys
 
 FEW_VALUES = 50

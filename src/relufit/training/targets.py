@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from relufit.network import frames
-from relufit.network.columns import Column, column_cells
+from relufit.columns import frames
+from relufit.columns.columns import Column, column_cells
 from relufit.training.encoding import quantiles
 from relufit.training.losses import Loss
 

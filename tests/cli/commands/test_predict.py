@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from relufit import Network, Polyline
-from relufit.network.columns import Column, Columns
+from relufit.columns.columns import Column, Columns
 
 DAY = 86400.0
 COLUMNS = (

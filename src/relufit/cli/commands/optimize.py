@@ -12,8 +12,8 @@ import typer
 from relufit.cli.terminal import check_output, printable, progress_bar, say
 
 if TYPE_CHECKING:
+    from relufit.columns.columns import Columns
     from relufit.deploy.optimization import Optimum
-    from relufit.network.columns import Columns
 
 SAY_EVERY = 5  # seconds
 

@@ -48,10 +48,10 @@ def command(
 
     import pandas as pd
 
+    from relufit._util.wording import counted
     from relufit.cli.tables import read_for_model, write_csv
     from relufit.network.model_file import load
     from relufit.network.network import Network, as_network
-    from relufit.network.wording import counted
 
     loaded = load(model)
     network = as_network(loaded)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from relufit._util.wording import counted
 from relufit.cli.tables.cells import Look, look_of
 from relufit.cli.tables.numerals import parse_number
-from relufit.network.wording import counted
 
 Row = Sequence[str]
 SAMPLE_ROWS = 20

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-from relufit.network.columns import no_such_column
+from relufit.columns.columns import no_such_column
 
 
 def folded(text: str) -> str:

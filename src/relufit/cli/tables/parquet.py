@@ -8,7 +8,7 @@ import pandas as pd
 
 from relufit.cli.tables import limits
 from relufit.cli.tables.cells import RawTable
-from relufit.network import frames
+from relufit.columns import frames
 
 
 def read_parquet(data: bytes) -> RawTable:

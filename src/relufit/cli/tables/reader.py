@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from relufit._util.wording import counted
 from relufit.cli.options import ReadOptions
 from relufit.cli.tables import levels, meaning
 from relufit.cli.tables.cells import Cells, RawTable
@@ -17,8 +18,7 @@ from relufit.cli.tables.sources import Source, label_of, open_table
 from relufit.cli.tables.table import Table
 from relufit.cli.tables.totals import ends_with_sums, labelled_totals
 from relufit.cli.tables.wording import listed, quoted
-from relufit.network.columns import Column
-from relufit.network.wording import counted
+from relufit.columns.columns import Column
 
 # How to read a column: as a model knows it, as whatever it holds, as text, or exactly as spelled.
 Plan = Mapping[str, Column | Literal["any", "text", "verbatim"]]

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from relufit._util.wording import counted
 from relufit.cli.tables.names import find_column
 from relufit.cli.tables.wording import quoted
-from relufit.network import frames
-from relufit.network.wording import counted
+from relufit.columns import frames
 
 _KINDS = {"f": "numeric", "M": "date", "O": "text"}
 

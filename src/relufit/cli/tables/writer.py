@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from relufit._util.wording import csv_cell
 from relufit.cli.terminal import result_file
-from relufit.network.wording import csv_cell
 
 BLOCK_CELLS = 500_000
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from relufit._util.atomic import replacing
 from relufit.deploy.exporting.dense import dense_layers
 from relufit.deploy.exporting.draft import Draft, Path, Source
 from relufit.deploy.extras import require
-from relufit.network.atomic import replacing
 
 KERAS_64 = (
     "Keras rounds this float64 model to float32, unless you first call "

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from relufit import __version__
+from relufit._util.atomic import replacing
 from relufit.deploy.exporting.dense import Layers, dense_layers, run_dense
 from relufit.deploy.exporting.draft import Draft, Path, Source
 from relufit.deploy.extras import require
 from relufit.deploy.importing.from_onnx import DESCRIPTION_KEY, bounds_path
-from relufit.network.atomic import replacing
 
 OPSET, IR_VERSION = 17, 8  # runtimes lag behind the onnx package's defaults
 

@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
+from relufit._util.atomic import replacing
+from relufit._util.wording import csv_cell
 from relufit.deploy.exporting.draft import Draft, Path, Source
-from relufit.network.atomic import replacing
 from relufit.network.polyline import Polyline
-from relufit.network.wording import csv_cell
 
 CELL = "A2"
 MAX_FORMULA = 8192  # characters, in Excel

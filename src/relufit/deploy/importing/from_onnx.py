@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from relufit.columns.columns import Columns
 from relufit.deploy.extras import require
 from relufit.deploy.importing.steps import Folder, plain_columns
-from relufit.network.columns import Columns
 from relufit.network.network import Network
 
 DESCRIPTION_KEY = "relufit"  # in the model's metadata: its columns and output names, as JSON

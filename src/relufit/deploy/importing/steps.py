@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from relufit.network.columns import Column, Columns
+from relufit.columns.columns import Column, Columns
 
 Layers = list[tuple[np.ndarray, np.ndarray]]
 

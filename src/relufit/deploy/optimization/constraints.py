@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from relufit.columns.frames import as_number
 from relufit.deploy.domain import Domain, Key, position
-from relufit.network.frames import as_number
 
 Row = tuple[np.ndarray, float | None, float | None]  # coefficients of columns then outputs; limits
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from relufit.columns.columns import Columns
 from relufit.deploy.domain import Domain
-from relufit.network.columns import Columns
 from relufit.network.member import Knots, Layer
 from relufit.network.network import Network
 

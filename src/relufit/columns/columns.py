@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from relufit.network import frames
+from relufit.columns import frames
 
 UNSEEN = -1.0
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from relufit.network import frames
-from relufit.network.columns import Column, column_cells
+from relufit.columns import frames
+from relufit.columns.columns import Column, column_cells
 
 MAX_COLUMNS = 20_000
 MAX_LEVELS = 200_000  # over all text columns
