@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from relufit import Network, ReluRegressor, compress, load, optimize
-from relufit.deploy.pruning import without_steady_units
+from relufit.deploy.compression.pruning import without_steady_units
 from relufit.network.member import Layer, Member
 
 

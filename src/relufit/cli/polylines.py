@@ -44,7 +44,7 @@ def check_outputs(output: Path | None, plot: Path | None, source: Path | None) -
     if plot is not None and plot.suffix.lower() not in PICTURES:
         raise ValueError(f"--plot takes a file ending in {', '.join(PICTURES)}; got {plot}.")
     if output is not None and output.suffix.lower() != ".npz":
-        from relufit.deploy.exporting.choosing import FORMATS
+        from relufit.deploy.exporting.entry import FORMATS
 
         suffixes = [".npz", *(each.suffix for each in FORMATS.values())]
         if output.suffix.lower() not in suffixes:

@@ -17,6 +17,7 @@ import numpy as np
 from relufit.columns import frames
 
 UNSEEN = -1.0
+Key = str | int  # a column or an output, by name or by index
 
 
 @dataclass(frozen=True)
@@ -149,6 +150,23 @@ class Columns:
     def _check_count(self, count: int) -> None:
         if count != len(self.each):
             raise ValueError(f"X has {count} columns, but the model takes {len(self.each)}.")
+
+
+def knows_ranges(columns: Columns) -> bool:
+    """False for a network that came without its data: its ranges are all left at zero."""
+    numbers = [column for column in columns.each if column.kind != "text"]
+    return not numbers or any(column.low or column.high for column in numbers)
+
+
+def position(key: Key, names: Sequence[str]) -> int:
+    """Where a column or an output is, given its name or its index."""
+    if isinstance(key, str):
+        if key not in names:
+            raise ValueError(no_such_column(key, names))
+        return names.index(key)
+    if not isinstance(key, int | np.integer) or not -len(names) <= key < len(names):
+        raise ValueError(f"Expected a name, or an index below {len(names)}; got {key!r}.")
+    return int(key) % len(names)
 
 
 def no_such_column(name: str, names: Sequence[str]) -> str:

@@ -5,17 +5,16 @@ A *point* has one coordinate per column: the number itself, or, for a column wit
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from relufit.columns import frames
-from relufit.columns.columns import Column, Columns, no_such_column
+from relufit.columns.columns import Column, Columns, Key, knows_ranges, position
+from relufit.network.naming import columns_of
 from relufit.network.network import Network
-
-Key = str | int
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,32 +55,6 @@ class Domain:
         """Random points; some coordinates fall on a face, where extremes tend to lie."""
         shares = rng.uniform(-0.1, 1.1, (count, len(self.low)))
         return self.snap(self.low - self.whole / 2 + shares * (self.high - self.low + self.whole))
-
-
-def columns_of(network: Network) -> Columns:
-    return network.columns or Columns(tuple(map(Column, network.input_names)))
-
-
-def output_names(network: Network) -> list[str]:
-    unnamed = ["y"] if network.n_outputs == 1 else [f"y{k}" for k in range(network.n_outputs)]
-    return list(network.output_names) or unnamed
-
-
-def knows_ranges(columns: Columns) -> bool:
-    """False for a network that came without its data: its ranges are all left at zero."""
-    numbers = [column for column in columns.each if column.kind != "text"]
-    return not numbers or any(column.low or column.high for column in numbers)
-
-
-def position(key: Key, names: Sequence[str]) -> int:
-    """Where a column or an output is, given its name or its index."""
-    if isinstance(key, str):
-        if key not in names:
-            raise ValueError(no_such_column(key, names))
-        return names.index(key)
-    if not isinstance(key, int | np.integer) or not -len(names) <= key < len(names):
-        raise ValueError(f"Expected a name, or an index below {len(names)}; got {key!r}.")
-    return int(key) % len(names)
 
 
 def read_domain(

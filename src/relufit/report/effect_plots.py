@@ -6,8 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from relufit._util.plotting import MAIN
-from relufit.columns.columns import Column
-from relufit.deploy.domain import Key
+from relufit.columns.columns import Column, Key
 from relufit.report import drawing
 from relufit.report.drawing import DARK, MUTED, Axes, format_axis, label, positions, prepared
 from relufit.report.effects import dependence, grid, ranked_inputs

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from relufit.deploy.domain import Key
+from relufit.columns.columns import Key
 from relufit.report.subject import Subject, subject_of
 
 FEW_VALUES = 12

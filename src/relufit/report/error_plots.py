@@ -3,7 +3,7 @@
 from typing import Any
 
 from relufit._util.plotting import MAIN
-from relufit.deploy.domain import Key
+from relufit.columns.columns import Key
 from relufit.report.drawing import DARK, MUTED, Axes, format_axis, label, prepared, scatter
 from relufit.report.subject import Subject, subject_of
 from relufit.report.tables import held_out_scores, number

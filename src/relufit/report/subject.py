@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from relufit.columns import frames
-from relufit.columns.columns import Column, column_cells
-from relufit.deploy.domain import Key, columns_of, knows_ranges, output_names, position
+from relufit.columns.columns import Column, Key, column_cells, knows_ranges, position
+from relufit.network.naming import columns_of, output_names
 from relufit.network.network import Network, as_network
 
 BACKGROUND_ROWS = 500

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from relufit._util.wording import counted
-from relufit.columns.columns import Column
-from relufit.deploy.domain import columns_of, knows_ranges
+from relufit.columns.columns import Column, knows_ranges
+from relufit.network.naming import columns_of
 from relufit.network.network import Network
 from relufit.network.polyline import Polyline
 from relufit.report.subject import Subject

@@ -37,8 +37,8 @@ def command(
 
     from relufit.cli.tables import read_for_model
     from relufit.deploy.compression import compress
-    from relufit.deploy.domain import output_names
     from relufit.deploy.importing import import_network
+    from relufit.network.naming import output_names
 
     full = import_network(model)
     read = read_for_model(data, full, reading)

@@ -68,9 +68,9 @@ def command(
     """
     check_output(output, model)
 
-    from relufit.deploy.domain import columns_of, output_names
     from relufit.deploy.importing import import_network
     from relufit.deploy.optimization import optimize
+    from relufit.network.naming import columns_of, output_names
 
     network = import_network(model)
     columns, outputs = columns_of(network), output_names(network)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from relufit.columns.columns import Column
-from relufit.deploy.domain import Domain, columns_of, output_names
+from relufit.deploy.domain import Domain
+from relufit.network.naming import columns_of, output_names
 from relufit.network.network import Network
 from relufit.network.polyline import Polyline
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from relufit import __version__
 from relufit._util.atomic import replacing
-from relufit.deploy.exporting.dense import Layers, dense_layers, run_dense
+from relufit.deploy.exporting.dense_layers import Layers, dense_layers, run_dense
 from relufit.deploy.exporting.draft import Draft, Path, Source
 from relufit.deploy.extras import require
 from relufit.deploy.importing.from_onnx import DESCRIPTION_KEY, bounds_path

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from relufit.deploy.domain import columns_of
 from relufit.deploy.exporting.draft import Source
+from relufit.network.naming import columns_of
 
 MOST, FEWEST = 2048, 128
 WORK = 1e10  # multiplications by the dense layers, which limits the count for a big model

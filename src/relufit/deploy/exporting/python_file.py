@@ -11,10 +11,10 @@ from functools import partial
 import numpy as np
 
 from relufit._util.atomic import replacing
-from relufit.deploy.domain import columns_of
 from relufit.deploy.exporting import numpy_runtime
 from relufit.deploy.exporting.draft import Draft, Path, Source
-from relufit.deploy.exporting.parts import Arrays, pack
+from relufit.deploy.exporting.packed_arrays import Arrays, pack
+from relufit.network.naming import columns_of
 
 MAX_NUMBERS = 20_000_000
 TEMPLATE = '''\

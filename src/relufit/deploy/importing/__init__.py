@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from relufit.columns import frames
-from relufit.columns.columns import Columns
-from relufit.deploy.domain import knows_ranges
+from relufit.columns.columns import Columns, knows_ranges
 from relufit.deploy.importing.steps import plain_columns
 from relufit.network.model_file import load
 from relufit.network.network import Network, as_network

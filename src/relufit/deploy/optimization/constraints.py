@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from relufit.columns.columns import Key, position
 from relufit.columns.frames import as_number
-from relufit.deploy.domain import Domain, Key, position
+from relufit.deploy.domain import Domain
 
 Row = tuple[np.ndarray, float | None, float | None]  # coefficients of columns then outputs; limits
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from relufit.deploy.domain import columns_of
 from relufit.deploy.importing import import_network
 from relufit.network.member import Knots, Layer, Lookup, Member
+from relufit.network.naming import columns_of
 from relufit.network.network import Network
 
 BLOCK_VALUES = 2**20

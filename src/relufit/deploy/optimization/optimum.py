@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from relufit.deploy.domain import Key, output_names, position, read_domain
+from relufit.columns.columns import Key, position
+from relufit.deploy.domain import read_domain
 from relufit.deploy.importing import import_network
 from relufit.deploy.optimization.constraints import read_rules
 from relufit.deploy.optimization.problem import Problem
 from relufit.deploy.optimization.strategy import Minimisation
+from relufit.network.naming import output_names
 
 REPORT_EVERY = 0.25  # seconds
 RESERVE = 0.5  # seconds of the time limit, for the step that is under way to end

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from relufit.deploy.compression.pruning import without_steady_units
+from relufit.deploy.compression.sampling import rows_around
+from relufit.deploy.compression.squashing import squash_for
 from relufit.deploy.importing import import_network
-from relufit.deploy.neighbourhood import rows_around
-from relufit.deploy.pruning import without_steady_units
-from relufit.deploy.squashing import squash_for
 from relufit.network.network import Network
 from relufit.training import perceptron
 from relufit.training.encoding import Rows

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from relufit import __version__
-from relufit.deploy.domain import columns_of, knows_ranges, read_domain
-from relufit.deploy.exporting import c_header, frameworks, onnx_file, python_file, spreadsheet
+from relufit.columns.columns import knows_ranges
+from relufit.deploy.domain import read_domain
+from relufit.deploy.exporting import c_float, onnx_file, python_file, spreadsheet, torch_keras
 from relufit.deploy.exporting.draft import Draft, Source, describe
 from relufit.deploy.exporting.draft import Path as AnyPath
 from relufit.deploy.exporting.probes import Probes, make_probes
 from relufit.deploy.importing import import_network, open_model
+from relufit.network.naming import columns_of
 from relufit.network.polyline import Polyline
 
 SINGLE_ERROR = 1e-5  # of an output's standard deviation: the most that float32 may cost by default
@@ -37,10 +39,10 @@ class Format:
 
 FORMATS = {
     "onnx": Format(".onnx", onnx_file.draft),
-    "c": Format(".h", c_header.draft),
+    "c": Format(".h", c_float.draft),
     "python": Format(".py", python_file.draft, gains_from_float32=False),
-    "torch": Format(".pt", frameworks.torch_draft),
-    "keras": Format(".keras", frameworks.keras_draft),
+    "torch": Format(".pt", torch_keras.torch_draft),
+    "keras": Format(".keras", torch_keras.keras_draft),
     "csv": Format(".csv", spreadsheet.csv_draft, gains_from_float32=False),
     "formula": Format(".txt", spreadsheet.formula_draft, gains_from_float32=False),
 }

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from relufit._util.atomic import replacing
-from relufit.deploy.exporting.dense import dense_layers
+from relufit.deploy.exporting.dense_layers import dense_layers
 from relufit.deploy.exporting.draft import Draft, Path, Source
 from relufit.deploy.extras import require
 

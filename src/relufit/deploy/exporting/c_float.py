@@ -9,9 +9,9 @@ import numpy as np
 
 from relufit._util.atomic import replacing
 from relufit.deploy.exporting import numpy_runtime
-from relufit.deploy.exporting.c_routines import ANY_PIECE, EVEN_PIECE, HOLD, LOOKUP, ROUTINES
+from relufit.deploy.exporting.c_float_routines import ANY_PIECE, EVEN_PIECE, HOLD, LOOKUP, ROUTINES
 from relufit.deploy.exporting.draft import Draft, Path, Source
-from relufit.deploy.exporting.parts import Arrays, pack
+from relufit.deploy.exporting.packed_arrays import Arrays, pack
 from relufit.network.network import Network
 from relufit.network.polyline import Polyline
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from relufit.deploy.domain import columns_of
 from relufit.deploy.exporting.draft import too_big
 from relufit.network.member import Layer
+from relufit.network.naming import columns_of
 from relufit.network.network import Network
 
 Arrays = dict[str, np.ndarray]
