@@ -1,0 +1,129 @@
+"""Several Gaussian processes, averaged by how likely each one makes the rows.
+
+Every kernel is fitted to y and, if y has one sign, to a power of it. The likeliest are then fitted
+again with a polyline on each input. A process's share is proportional to exp(-nll / temperature).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from relufit.kriging.kernels import gaussian, matern32, matern52
+from relufit.kriging.likelihood import Form, Likelihood, Settings
+from relufit.kriging.process import Process
+from relufit.kriging.space import Space
+
+LEAST_SHARE = 1e-3
+
+
+@dataclass(frozen=True)
+class Search:
+    """The kernels to try, how many of them get polylines, and the optimiser's steps for each."""
+
+    forms: tuple[Form, ...]
+    warped: int
+    steps: int
+    powers: bool = True
+    temperature: float = 3.0
+
+
+THOROUGH = Search(
+    (Form(gaussian), Form(matern52), Form(gaussian, product=True), Form(matern32, product=True)),
+    warped=3,
+    steps=100,
+)
+QUICK = Search((Form(matern52), Form(matern52, product=True)), warped=0, steps=40)
+
+
+@dataclass(frozen=True, eq=False)
+class Teacher:
+    """`processes` come likeliest first, and `shares` sum to 1."""
+
+    processes: tuple[Process, ...]
+    shares: np.ndarray
+
+    def _counted(self) -> list[tuple[float, Process]]:
+        return [pair for pair in zip(self.shares, self.processes, strict=True) if pair[0]]
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """(rows,) from X (rows, columns)."""
+        return np.sum([share * p.predict(X) for share, p in self._counted()], axis=0)
+
+    def posterior(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The prediction and the function's standard deviation, (rows,) each, in y's units.
+
+        The deviation leaves the noise out, and includes the processes' disagreement.
+        """
+        shares, means, variances = self.shares[self.shares > 0], [], []
+        for _, process in self._counted():
+            t, sd = process.latent(X)
+            means.append(process.expected(t))
+            variances.append((process.from_latent(t + sd) - process.from_latent(t - sd)) ** 2 / 4)
+        mean = shares @ means
+        return mean, np.sqrt(shares @ (variances + (means - mean) ** 2))
+
+    def leave_one_out(self) -> np.ndarray:
+        """(rows,) each row's prediction from the others: optimistic, as the settings saw it."""
+        return np.sum([share * p.leave_one_out() for share, p in self._counted()], axis=0)
+
+    def conditioned(
+        self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None
+    ) -> "Teacher":
+        """With these rows as well, and the same settings and shares."""
+        return replace(self, processes=tuple(p.conditioned(X, y, weights) for p in self.processes))
+
+
+def fit_teacher(
+    X: ArrayLike,
+    y: ArrayLike,
+    weights: ArrayLike | None = None,
+    *,
+    levels: Sequence[int] | None = None,
+    box: ArrayLike | None = None,
+    search: Search = THOROUGH,
+    start: Teacher | None = None,
+) -> Teacher:
+    """Kriging of y (rows,) on X (rows, columns), in which NaN is a gap.
+
+    A positive weight (rows,) divides its row's noise variance. `levels` gives each column's count
+    of levels, or 0 for a number; a text column holds codes from 0. `box` (columns, 2) is the range
+    of each number, by default that of X. A teacher of similar rows as `start` makes the fit quick.
+
+    >>> x = np.linspace(0, 3, 12)[:, None]
+    >>> mean, sd = fit_teacher(x, np.sin(x[:, 0])).posterior(np.array([[1.0]]))
+    >>> bool(abs(mean[0] - np.sin(1)) < 1e-4 and sd[0] < 1e-4)
+    True
+    """
+    X, y = np.asarray(X, float), np.asarray(y, float)
+    w = np.ones(len(y)) if weights is None else np.asarray(weights, float)
+    if len(y) < 2 or not np.isfinite(y).all() or not (w > 0).all():
+        raise ValueError("Kriging needs at least two rows, finite targets and positive weights.")
+    counts = np.zeros(X.shape[1], int) if levels is None else np.asarray(levels)
+    space = Space.of(X, counts, None if box is None else np.asarray(box, float))
+    features = space.features(X)
+    known = {
+        p.form: p.settings
+        for p in (start.processes if start else ())
+        if np.array_equal(p.space.owners, space.owners)
+    }
+
+    def fitted(form: Form, first: Settings) -> Process:
+        centre, unit = y.mean(), y.std() or 1.0
+        if form.powered:  # over the geometric mean, every power has a Jacobian of 1
+            centre, unit = 0.0, np.sign(y[0]) * np.exp(np.log(abs(y)).mean())
+        likelihood = Likelihood(space, form, features, (y - centre) / unit, w)
+        nll, settings = likelihood.maximised(known.get(form, first), search.steps)
+        nll += (len(y) - 1) * np.log(abs(unit))
+        return Process(space, form, settings, centre, unit, nll, X, y, w)
+
+    forms = list(search.forms)
+    if search.powers and (y.min() > 0 or y.max() < 0):
+        forms += [replace(form, powered=True) for form in forms]
+    found = sorted((fitted(f, Settings.first(space, f)) for f in forms), key=lambda p: p.nll)
+    found += [fitted(replace(p.form, warped=True), p.settings) for p in found[: search.warped]]
+    found.sort(key=lambda p: p.nll)
+    shares = np.exp([(found[0].nll - p.nll) / search.temperature for p in found])
+    shares[shares < LEAST_SHARE] = 0
+    return Teacher(tuple(found), shares / shares.sum())
