@@ -4,7 +4,7 @@ from pathlib import Path
 import relufit
 
 TIERS = [
-    {"_util", "columns", "network", "formula"},
+    {"_util", "columns", "network", "formula", "kriging"},
     {"training", "curves", "construction"},
     {"estimators", "deploy", "report", "study"},
     {"explorer"},
