@@ -8,8 +8,8 @@ from scipy import stats
 from scipy.optimize import curve_fit
 
 from relufit import fit_polyline
-from relufit.curves.kink_test import path_length
-from relufit.curves.points import read_points
+from relufit.curves.inference.kink_test import path_length
+from relufit.curves.problem.points import read_points
 
 X = np.linspace(0, 10, 101)
 TRUTH = 0.5 * np.minimum(X, 4.05)

@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from relufit.curves import counting
-from relufit.curves.fitter import Curve, Fitter
-from relufit.curves.points import Points, blank_polyline, read_points, storage_error
-from relufit.curves.result import CurveFit
-from relufit.curves.rules import (
+from relufit.curves.fit import model_selection
+from relufit.curves.fit.fitter import Curve, Fitter
+from relufit.curves.problem.constraints import (
     MAX_PIECES,
     Contradiction,
     Rules,
@@ -19,6 +17,8 @@ from relufit.curves.rules import (
     read_rules,
     whole_number,
 )
+from relufit.curves.problem.points import Points, blank_polyline, read_points, storage_error
+from relufit.curves.result import CurveFit
 from relufit.network.polyline import Outside, Polyline
 
 HUBER_MIN_POINTS = 5  # or a wild point would earn a spike of its own
@@ -87,23 +87,23 @@ def fit_polyline(
         if knots is not None:
             return Fitter(data, rules, 1).from_knots(knots, move=False)
         if pieces is None:
-            return counting.best_count(data, rules, most, storage_error(x, y, data))
+            return model_selection.best_count(data, rules, most, storage_error(x, y, data))
         return Fitter(data, rules, pieces).free_kinks(pieces)
 
     if loss == "squared":
         return _result(least_squares(data, rules), blank, data, rules, knots is None)
 
-    from relufit.curves import robust  # scipy.ndimage is slow to import
+    from relufit.curves.fit import huber  # scipy.ndimage is slow to import
 
     if min_points is None and knots is None and not rules.place_kinks:
         affordable = len(data) // (2 * (pieces or 1))
         rules = replace(rules, min_points=min(HUBER_MIN_POINTS, affordable))
-    start = least_squares(robust.muted(data), rules)
-    curve, delta = robust.huber_fit(data, rules, start, huber_delta, move=knots is None)
+    start = least_squares(huber.muted(data), rules)
+    curve, delta = huber.huber_fit(data, rules, start, huber_delta, move=knots is None)
     if knots is None and pieces is None:  # the outliers are better known by now
-        start = least_squares(robust.muted(data, curve), rules)
+        start = least_squares(huber.muted(data, curve), rules)
         if len(start.knots) != len(curve.knots):
-            curve, delta = robust.huber_fit(data, rules, start, huber_delta, move=True)
+            curve, delta = huber.huber_fit(data, rules, start, huber_delta, move=True)
     return _result(curve, blank, data, rules, knots is None, delta)
 
 
@@ -120,7 +120,7 @@ def fit_each_count(
     if rules.implied_pieces is not None:
         raise ValueError("Bounds for each piece or kink fix the count. Give one pair for all.")
     most = whole_number(max_pieces, "max_pieces", MAX_PIECES)
-    curves = counting.every_count(Fitter(data, rules, most), most)
+    curves = model_selection.every_count(Fitter(data, rules, most), most)
     return (_result(curve, blank, data, rules, free_kinks=True) for curve in curves)
 
 

@@ -9,8 +9,8 @@ from relufit._util.wording import counted
 from relufit.network.polyline import Polyline
 
 if TYPE_CHECKING:
+    from relufit.curves.lookup.tables import Table
     from relufit.curves.result import CurveFit
-    from relufit.curves.tables import Table
 
 DATA, KINK = "#59636e", "#d1600a"
 SIZE = (8, 5)

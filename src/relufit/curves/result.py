@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from relufit._util.wording import counted
-from relufit.curves.inference import Estimates, Uncertainty, uncertainty
-from relufit.curves.kink_test import kink_p_value
-from relufit.curves.points import Points
-from relufit.curves.rules import Rules
+from relufit.curves.inference.delta_method import Estimates, Uncertainty, uncertainty
+from relufit.curves.inference.kink_test import kink_p_value
+from relufit.curves.problem.constraints import Rules
+from relufit.curves.problem.points import Points
 from relufit.curves.summary import Summary
 from relufit.network.polyline import Polyline, as_numbers
 

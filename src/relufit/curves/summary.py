@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from relufit._util.wording import counted
-from relufit.curves.inference import Estimates
+from relufit.curves.inference.delta_method import Estimates
 from relufit.network.polyline import Polyline
 
 DAY = 86400.0

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from relufit.curves.points import read_points
+from relufit.curves.problem.points import read_points
 from relufit.explorer.descent import Sums
 from relufit.explorer.sheets import Sheet
 from relufit.formula import parse_formula

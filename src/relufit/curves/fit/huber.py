@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import median_filter
 
-from relufit.curves.fitter import Curve, Fitter
-from relufit.curves.points import Points
-from relufit.curves.rules import Rules
+from relufit.curves.fit.fitter import Curve, Fitter
+from relufit.curves.problem.constraints import Rules
+from relufit.curves.problem.points import Points
 
 TUNING = 1.345  # noise levels: 95% as efficient as least squares on Gaussian noise
 OUTLIER = 3.0  # noise levels, beyond which a point has no further say in the count of pieces

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from relufit.curves.points import LARGEST, read_points
+from relufit.curves.problem.points import LARGEST, read_points
 from relufit.formula import Formula, parse_formula
 from relufit.network.polyline import Polyline, as_numbers
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relufit.curves import search
-from relufit.curves.blocks import Blocks, condense
-from relufit.curves.points import Points
-from relufit.curves.polish import polish
-from relufit.curves.problem import Problem
-from relufit.curves.rules import Contradiction, Limits, Rules
+from relufit.curves.problem.blocks import Blocks, condense
+from relufit.curves.problem.constraints import Contradiction, Limits, Rules
+from relufit.curves.problem.least_squares import Problem
+from relufit.curves.problem.points import Points
+from relufit.curves.search import grid_search
+from relufit.curves.search.gauss_newton import polish
 
 # A point to pass through is one more point, this much heavier than all the data. Its y is then
 # shifted until the fit meets the true one: the method of multipliers.
@@ -50,7 +50,7 @@ class Fitter:
         for weight in ANCHOR_WEIGHTS:
             anchors = self._anchors(weight)
             problem = self._posed_with(weight)
-            knots = search.search(problem, limits, known).knots[0]
+            knots = grid_search.search(problem, limits, known).knots[0]
             if curve := self._settle(problem, anchors, knots, limits, move=True):
                 return curve
         raise _misses_anchors(pieces)
@@ -110,13 +110,13 @@ class Fitter:
             if finer is not blocks or turn:
                 problem = self._pose(finer, anchors)
             moving = move and (turn < MOVING_ROUNDS or through is not None)
-            best = polish(problem, knots[None], limits, search.STEPS * moving)
+            best = polish(problem, knots[None], limits, grid_search.STEPS * moving)
             if np.isinf(best.costs[0]):
                 raise _no_room(self.rules, limits.pieces)
             if moving and turn == 0 and finer is not blocks:
-                best = search.refine(problem, best, limits, share=0, rounds=2)
+                best = grid_search.refine(problem, best, limits, share=0, rounds=2)
             if moving:
-                best = search.tidy(problem, best, limits)
+                best = grid_search.tidy(problem, best, limits)
             blocks, knots = finer, best.knots[0]
             curve = Curve(knots, _obeying(knots, problem.raw_values(knots, best.values[0]), limits))
             if through is not None and anchors is not None:

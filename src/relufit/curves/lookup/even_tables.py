@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from relufit.curves.target import Grid, Target
+from relufit.curves.lookup.target import Grid, Target
 from relufit.network.polyline import Polyline
 
 EXACT_UP_TO = 256  # pieces, for the linear programme

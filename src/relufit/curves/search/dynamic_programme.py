@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from relufit.curves.moments import Terms
-from relufit.curves.problem import Problem
-from relufit.curves.rules import Limits
+from relufit.curves.problem.constraints import Limits
+from relufit.curves.problem.least_squares import Problem
+from relufit.curves.problem.moments import Terms
 
 DENSE_UP_TO = 340  # candidates; beyond, a piece starts at a near one or at a sample of the far ones
 NEAR, FAR = 56, 24

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from relufit.curves import search
-from relufit.curves.fitter import Curve, Fitter
-from relufit.curves.points import Points
-from relufit.curves.polish import polish
-from relufit.curves.problem import Problem
-from relufit.curves.rules import Contradiction, Rules
+from relufit.curves.fit.fitter import Curve, Fitter
+from relufit.curves.problem.constraints import Contradiction, Rules
+from relufit.curves.problem.least_squares import Problem
+from relufit.curves.problem.points import Points
+from relufit.curves.search import grid_search
+from relufit.curves.search.gauss_newton import polish
 
 FIRST_LOOK = 32  # pieces; more are tried only if the data ask for them
 CLOSE_ENOUGH = 1e-6  # share of the variance, below which a smooth curve gets no further pieces
@@ -28,7 +28,9 @@ def every_count(fitter: Fitter, most: int) -> Iterator[Curve]:
             starts = np.array([knots, np.sort(np.r_[last, last[widest : widest + 2].mean()])])
         try:
             limits = fitter.rules.limits(len(knots) - 1)
-            best = search.refine(problem, polish(problem, starts, limits, search.STEPS), limits)
+            best = grid_search.refine(
+                problem, polish(problem, starts, limits, grid_search.STEPS), limits
+            )
             curve = fitter.from_knots(best.knots[0], move=True)
         except Contradiction:
             continue
@@ -38,9 +40,9 @@ def every_count(fitter: Fitter, most: int) -> Iterator[Curve]:
 
 def _grid_knots(problem: Problem, most: int) -> Iterator[np.ndarray]:
     """The low counts come sooner, and better, from a grid of their own."""
-    yield from (knots for knots, _ in search.each_count(problem, min(most, FIRST_LOOK)))
+    yield from (knots for knots, _ in grid_search.each_count(problem, min(most, FIRST_LOOK)))
     if most > FIRST_LOOK:
-        yield from (k for k, _ in search.each_count(problem, most) if len(k) > FIRST_LOOK + 1)
+        yield from (k for k, _ in grid_search.each_count(problem, most) if len(k) > FIRST_LOOK + 1)
 
 
 def best_count(data: Points, rules: Rules, most: int, stored: float = 0.0) -> Curve:
@@ -90,16 +92,16 @@ def _shortlist(fitter: Fitter, most: int, criterion: Criterion) -> np.ndarray:
     def score(pieces: int, cost: float) -> float:
         return criterion(pieces, unseen + cost * problem.sse_per_cost)
 
-    on_grid = dict(enumerate(search.each_count(problem, most), 1))
+    on_grid = dict(enumerate(grid_search.each_count(problem, most), 1))
     top = min(on_grid, key=lambda pieces: score(pieces, on_grid[pieces][1]))
     top = min(max(top + 2, rules.least_pieces), most)
     best, best_score, above = on_grid[rules.least_pieces][0], np.inf, None
     for pieces in range(top, rules.least_pieces - 1, -1):
         starts = on_grid[pieces][0][None]
         if above is not None:
-            starts = np.vstack([starts, search.one_kink_fewer(problem, above, 4)])
+            starts = np.vstack([starts, grid_search.one_kink_fewer(problem, above, 4)])
         try:
-            above = polish(problem, starts, rules.limits(pieces), search.STEPS)
+            above = polish(problem, starts, rules.limits(pieces), grid_search.STEPS)
         except Contradiction:
             break
         if (this := score(pieces, above.costs[0])) < best_score:

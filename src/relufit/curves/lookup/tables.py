@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from relufit._util.wording import counted
-from relufit.curves.even_tables import even_table, fewest_even
-from relufit.curves.points import blank_polyline
+from relufit.curves.lookup.even_tables import even_table, fewest_even
+from relufit.curves.lookup.target import Grid, Target, TooRough, point_columns, read_target
+from relufit.curves.lookup.tube import fewest_chords, fewest_pieces
+from relufit.curves.problem.constraints import positive_number, whole_number
+from relufit.curves.problem.points import blank_polyline
 from relufit.curves.result import HasPolyline
-from relufit.curves.rules import positive_number, whole_number
-from relufit.curves.target import Grid, Target, TooRough, point_columns, read_target
-from relufit.curves.tube import fewest_chords, fewest_pieces
 from relufit.network.polyline import Outside, Polyline
 
 MAX_PIECES = 50_000

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.linalg import block_diag, null_space
 from scipy.special import stdtrit
 
-from relufit.curves.points import Points
-from relufit.curves.profiles import Profile, profiles
-from relufit.curves.rules import Rules
+from relufit.curves.inference.profiles import Profile, profiles
+from relufit.curves.problem.constraints import Rules
+from relufit.curves.problem.points import Points
 from relufit.network.polyline import Polyline
 
 ACTIVE = 1e-9  # relative distance at which a bound counts as reached

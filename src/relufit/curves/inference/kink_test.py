@@ -10,9 +10,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import betainc
 
-from relufit.curves.fitter import Fitter
-from relufit.curves.points import Points
-from relufit.curves.rules import read_rules
+from relufit.curves.fit.fitter import Fitter
+from relufit.curves.problem.constraints import read_rules
+from relufit.curves.problem.points import Points
 
 
 def kink_p_value(data: Points, huber: bool = False) -> float:
@@ -22,7 +22,7 @@ def kink_p_value(data: Points, huber: bool = False) -> float:
         return np.nan
     fitter = Fitter(data, rules, 2)
     if huber:
-        from relufit.curves.robust import huber_fit, scaled_residuals
+        from relufit.curves.fit.huber import huber_fit, scaled_residuals
 
         line, delta = huber_fit(data, rules, fitter.free_kinks(1), None, move=False)
         drawn_in = np.clip(scaled_residuals(data, line), -delta, delta) / np.sqrt(data.w)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relufit.curves.points import Points
+from relufit.curves.problem.points import Points
 
 RIDGE = 1e-14  # keeps a piece with too few points solvable
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from relufit.curves.points import Points
+from relufit.curves.problem.points import Points
 
 WHOLE_BELOW = 4000  # points that are searched as they are
 BLOCKS = 768

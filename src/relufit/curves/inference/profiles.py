@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from relufit.curves.fitter import Fitter
-from relufit.curves.points import Points
-from relufit.curves.rules import Rules
+from relufit.curves.fit.fitter import Fitter
+from relufit.curves.problem.constraints import Rules
+from relufit.curves.problem.points import Points
 from relufit.network.polyline import Polyline
 
 PROFILE_UP_TO = 40  # pieces; the work grows with their square

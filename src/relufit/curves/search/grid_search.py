@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from relufit.curves import programme
-from relufit.curves.polish import best_of, descend, polish
-from relufit.curves.problem import Problem, Solutions
-from relufit.curves.rules import Limits
+from relufit.curves.problem.constraints import Limits
+from relufit.curves.problem.least_squares import Problem, Solutions
+from relufit.curves.search import dynamic_programme as programme
+from relufit.curves.search.gauss_newton import best_of, descend, polish
 
 GRID = 176
 GRID_PER_PIECE = 6

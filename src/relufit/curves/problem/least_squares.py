@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from relufit.curves.moments import RIDGE, Moments, Terms
-from relufit.curves.points import Points
-from relufit.curves.rules import Limits, Rules
-from relufit.curves.slope_rules import obey
+from relufit.curves.problem.constraints import Limits, Rules
+from relufit.curves.problem.least_distance import obey
+from relufit.curves.problem.moments import RIDGE, Moments, Terms
+from relufit.curves.problem.points import Points
 
 RESOLUTION = 1e-13  # of the sum of w y^2: costs closer than this are equal
 CONSTRAINED_FLOOR = 1e-11  # the constrained step needs a better conditioned cost

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from relufit.curves.points import Points, read_points
+from relufit.curves.problem.points import Points, read_points
 from relufit.network.polyline import as_numbers
 
 SHAPES = ("increasing", "decreasing", "convex", "concave")

@@ -6,8 +6,8 @@ own (Hudson, 1966). A kink on a point stays there, joined, unless the error fall
 
 import numpy as np
 
-from relufit.curves.problem import Problem, Solutions
-from relufit.curves.rules import Limits
+from relufit.curves.problem.constraints import Limits
+from relufit.curves.problem.least_squares import Problem, Solutions
 
 DAMPING = 1e-10  # a piece with one point keeps its slope
 STRIDES = np.array([1.0, 0.35, 2.5])[:, None, None]

@@ -1,0 +1,1 @@
+"""Whole fits: on all the data, under each loss, and with the count of pieces chosen."""

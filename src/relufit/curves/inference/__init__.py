@@ -1,0 +1,1 @@
+"""What the data say about a fit: errors, intervals and tests."""

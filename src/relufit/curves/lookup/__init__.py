@@ -1,0 +1,1 @@
+"""Lookup tables: polylines that follow a known function within a worst error."""
