@@ -1,16 +1,15 @@
 """Pictures of a curve fit and of a lookup table."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from relufit._util.plotting import MAIN, as_dates, brief_dates, new_axes, one_line, unframed
 from relufit._util.wording import counted
+from relufit.curves.inference.delta_method import Estimates
+from relufit.curves.lookup.target import Target
+from relufit.curves.problem.points import Points
 from relufit.network.polyline import Polyline
-
-if TYPE_CHECKING:
-    from relufit.curves.lookup.tables import Table
-    from relufit.curves.result import CurveFit
 
 DATA, KINK = "#59636e", "#d1600a"
 SIZE = (8, 5)
@@ -18,30 +17,32 @@ MOST_DOTS = 5000
 MOST_MARKED_KNOTS = 120
 
 
-def plot_fit(fit: "CurveFit", ax: Any, coverage: float) -> Any:
+def plot_fit(
+    ax: Any,
+    line: Polyline,
+    data: Points,
+    x: np.ndarray,
+    bands: Any,
+    kinks: Estimates,
+    coverage: float,
+) -> Any:
     if ax is None:
         ax = new_axes(figsize=SIZE)
-    line, percent = fit.polyline, f"{100 * coverage:g}%"
+    percent = f"{100 * coverage:g}%"
 
     def shown(x: np.ndarray) -> np.ndarray:
         return as_dates(x) if line.dates else x
 
-    dots = fit.data[:: len(fit.data) // MOST_DOTS + 1]
+    dots = data[:: len(data) // MOST_DOTS + 1]
     size = np.clip(150 / np.sqrt(len(dots)), 3, 22)
     ax.scatter(shown(dots.x), dots.y, size, DATA, alpha=0.55, linewidths=0, label="data")
     ax.plot(shown(line.x), line.y, color=MAIN, linewidth=2, label=counted(line.pieces, "piece"))
 
-    x = np.union1d(np.linspace(line.x[0], line.x[-1], 500), line.x)
-    bands = {
-        "new points": fit.prediction_band(x, coverage),
-        "the curve": fit.confidence_band(x, coverage),
-    }
-    for (name, band), alpha in zip(bands.items(), (0.1, 0.28), strict=True):
+    for name, band, alpha in zip(("new points", "the curve"), bands, (0.1, 0.28), strict=True):
         if np.isfinite(band).all():
             style = {"color": MAIN, "alpha": alpha, "linewidth": 0, "zorder": 0}
             ax.fill_between(shown(x), *band, label=f"{percent} band for {name}", **style)
     if 1 < line.pieces <= MOST_MARKED_KNOTS:
-        kinks = fit.kinks(coverage)
         known = np.isfinite(kinks.standard_error)
         ax.hlines(line.y[1:-1][known], shown(kinks.low[known]), shown(kinks.high[known]), KINK)
         label = f"kinks, with {percent} intervals" if known.any() else "kinks"
@@ -53,21 +54,20 @@ def plot_fit(fit: "CurveFit", ax: Any, coverage: float) -> Any:
     return ax
 
 
-def plot_table(table: "Table", axes: Any) -> Any:
+def plot_table(axes: Any, line: Polyline, target: Target, error: float) -> Any:
     if axes is None:
         axes = new_axes(figsize=SIZE, nrows=2, sharex=True)
-    (top, bottom), line = axes, table.polyline
-    x = _probes(line)
-    y = table.target(x)
+    (top, bottom), x = axes, _probes(line)
+    y = target(x)
     top.plot(x, y, color=DATA, linewidth=4, alpha=0.35, label="function")
     marker = "o" if line.pieces <= MOST_MARKED_KNOTS else ""
     top.plot(line.x, line.y, color=MAIN, marker=marker, ms=4, label=counted(line.pieces, "piece"))
     top.legend(frameon=False, fontsize="small")
-    bottom.plot(x, (line(x) - y) / table.target.unit(y), color=MAIN, linewidth=1)
-    for level in (-table.error, table.error):
+    bottom.plot(x, (line(x) - y) / target.unit(y), color=MAIN, linewidth=1)
+    for level in (-error, error):
         bottom.axhline(level, color=KINK, linestyle="--", linewidth=1)
     _finish(top, "", line.y_name or "y")
-    _finish(bottom, line.x_name or "x", "relative error" if table.relative else "error")
+    _finish(bottom, line.x_name or "x", "relative error" if target.relative else "error")
     return axes
 
 

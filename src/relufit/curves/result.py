@@ -1,6 +1,5 @@
 """CurveFit: a fitted polyline, with what the data say about it."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,33 +7,14 @@ from typing import Any
 import numpy as np
 
 from relufit._util.wording import counted
+from relufit.curves.has_polyline import HasPolyline
 from relufit.curves.inference.delta_method import Estimates, Uncertainty, uncertainty
 from relufit.curves.inference.kink_test import kink_p_value
+from relufit.curves.plots import plot_fit
 from relufit.curves.problem.constraints import Rules
 from relufit.curves.problem.points import Points
 from relufit.curves.summary import Summary
-from relufit.network.polyline import Polyline, as_numbers
-
-
-@dataclass(frozen=True, eq=False)
-class HasPolyline:
-    """A result that predicts and saves as its polyline does."""
-
-    polyline: Polyline
-
-    @property
-    def pieces(self) -> int:
-        return self.polyline.pieces
-
-    def __call__(self, x: Any) -> Any:
-        return self.polyline(x)
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.polyline.predict(X)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the polyline alone, which `relufit.load` opens."""
-        self.polyline.save(path)
+from relufit.network.polyline import as_numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,9 +83,10 @@ class CurveFit(HasPolyline):
 
     def plot(self, ax: Any = None, coverage: float = 0.95) -> Any:
         """Draw the data, the polyline, both bands and the kinks' intervals. Returns the axes."""
-        from relufit.curves.plots import plot_fit  # Matplotlib is slow to import
-
-        return plot_fit(self, ax, coverage)
+        line = self.polyline
+        x = np.union1d(np.linspace(line.x[0], line.x[-1], 500), line.x)
+        bands = self.prediction_band(x, coverage), self.confidence_band(x, coverage)
+        return plot_fit(ax, line, self.data, x, bands, self.kinks(coverage), coverage)
 
     def __repr__(self) -> str:
         return f"CurveFit({counted(self.pieces, 'piece')}, sse={self.sse:.6g}, {self.polyline})"

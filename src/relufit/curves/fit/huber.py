@@ -1,4 +1,8 @@
-"""Huber's loss by reweighted least squares: each round lowers the loss, under the same rules."""
+"""Huber's loss by iteratively reweighted least squares.
+
+The loss is r^2 up to |r| = delta, and 2 delta |r| - delta^2 beyond. The square with the weight
+min(1, delta / |r|) touches it from above at r, so each weighted fit lowers it, under any rules.
+"""
 
 from dataclasses import replace
 

@@ -1,4 +1,8 @@
-"""Tables with evenly spaced knots, whose piece is found by one division."""
+"""Tables with evenly spaced knots, whose piece is found by one division.
+
+With the knots given, the error at each x is linear in the two values beside it. So the least worst
+error is a linear programme, to which half of each chord's own error is usually the answer.
+"""
 
 import numpy as np
 

@@ -1,4 +1,8 @@
-"""tabulate: lookup tables with the fewest pieces for a worst error, or the reverse."""
+"""tabulate: lookup tables with the fewest pieces for a worst error, or the reverse.
+
+The chords of a fine grid stay within a known slack of f. A polyline within e - slack of those
+chords is then within e of f, and finding the one with the fewest pieces is a matter of geometry.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from relufit._util.wording import counted
+from relufit.curves.has_polyline import HasPolyline
 from relufit.curves.lookup.even_tables import even_table, fewest_even
 from relufit.curves.lookup.target import Grid, Target, TooRough, point_columns, read_target
 from relufit.curves.lookup.tube import fewest_chords, fewest_pieces
+from relufit.curves.plots import plot_table
 from relufit.curves.problem.constraints import positive_number, whole_number
 from relufit.curves.problem.points import blank_polyline
-from relufit.curves.result import HasPolyline
 from relufit.network.polyline import Outside, Polyline
 
 MAX_PIECES = 50_000
@@ -56,9 +61,7 @@ class Table(HasPolyline):
 
     def plot(self, axes: Any = None) -> Any:
         """Draw the table on the function, and its error below. Returns the two axes."""
-        from relufit.curves.plots import plot_table  # Matplotlib is slow to import
-
-        return plot_table(self, axes)
+        return plot_table(axes, self.polyline, self.target, self.error)
 
     def __repr__(self) -> str:
         return f"Table({counted(self.pieces, 'piece')}, error={_rounded_up(self.error)})"

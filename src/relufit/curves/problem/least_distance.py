@@ -1,7 +1,9 @@
 """The cheapest values that obey the rules on slopes, for many sets of knots at once.
 
-The sets' values lie end to end in one vector. A rule is one row over all of it, and holds for each
-set on that set's own stretch. `firsts` are where the stretches begin.
+With the cost (v - v0)' L L' (v - v0) and the rules G v >= h, the step z = L' (v - v0) is the
+shortest one into a polyhedron: Lawson and Hanson's least distance programming, which they reduce to
+non-negative least squares. The sets' values lie end to end in one vector, and one row of G holds a
+rule for each set on that set's own stretch. `firsts` are where the stretches begin.
 """
 
 import numpy as np
@@ -47,8 +49,6 @@ def _nearest_allowed(
     floors: np.ndarray,
     firsts: np.ndarray,
 ) -> None:
-    """In the coordinates of the cost's Cholesky factor this is the shortest step into a polyhedron,
-    which Lawson and Hanson reduce to non-negative least squares."""
     sizes, pending = np.diff(firsts, append=len(values)), np.ones(len(firsts), bool)
     for _ in range(3):  # a further step mends what an ill-determined value loses to rounding
         terms = (rows * values).T

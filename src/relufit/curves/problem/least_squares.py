@@ -1,7 +1,8 @@
 """One least-squares problem in working units, and its best values for any given knots.
 
-Functions here take many sets of knots at once: knots are (sets, pieces + 1), and whatever belongs
-to a piece is (sets, pieces).
+With knots t and values v there, piece k costs a quadratic in v[k] and v[k + 1] alone. So the normal
+equations of the sum are tridiagonal, and many sets of knots, laid end to end, are one banded solve.
+Knots have the shape (sets, pieces + 1), and whatever belongs to a piece (sets, pieces).
 """
 
 from typing import NamedTuple

@@ -1,4 +1,8 @@
-"""The best knots: a programme over a grid on the whole range, then over windows round each kink."""
+"""The best knots: a programme over a grid on the whole range, then over windows round each kink.
+
+The least SSE as a function of the kinks has a valley for almost every way to share the points out
+among the pieces. The dynamic programme finds the deepest valleys, and Gauss-Newton their floors.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
