@@ -2,6 +2,6 @@
 
 from relufit.deploy.optimization.gradients import gradient
 from relufit.deploy.optimization.optimum import Optimum, optimize
-from relufit.deploy.optimization.ranges import output_range
+from relufit.deploy.optimization.output_ranges import output_range
 
 __all__ = ["Optimum", "gradient", "optimize", "output_range"]

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from relufit.columns.columns import Key, position
+from relufit.deploy.constraints import read_rules
 from relufit.deploy.domain import read_domain
 from relufit.deploy.importing import import_network
-from relufit.deploy.optimization.constraints import read_rules
 from relufit.deploy.optimization.problem import Problem
 from relufit.deploy.optimization.strategy import Minimisation
 from relufit.network.naming import output_names

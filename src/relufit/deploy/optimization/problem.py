@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from relufit.deploy.constraints import Rules
 from relufit.deploy.domain import Domain
-from relufit.deploy.optimization.constraints import Rules
 from relufit.network.network import Network
 
 ROUNDING = 1e-15  # of the size of a rule's terms

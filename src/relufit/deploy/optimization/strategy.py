@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from relufit.deploy.optimization.milp import Programme
+from relufit.deploy.optimization.branch_and_bound import Frontier
+from relufit.deploy.optimization.local_search import search
+from relufit.deploy.optimization.mixed_integer import Programme
 from relufit.deploy.optimization.problem import Problem
-from relufit.deploy.optimization.search import search
-from relufit.deploy.optimization.splitting import Frontier
 from relufit.network.chains import Chain
 
 FEW_KINKS = 12  # with no more switching units than this, the solver finishes at once

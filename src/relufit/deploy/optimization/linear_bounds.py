@@ -14,7 +14,7 @@ import numpy as np
 
 from relufit.deploy.domain import Domain
 from relufit.deploy.optimization.chords import EPSILON, Chord, activation_chord, table_chord
-from relufit.deploy.optimization.front import restrict
+from relufit.deploy.optimization.input_polylines import restrict
 from relufit.network.member import Layer, Matrix
 from relufit.network.network import Network
 

@@ -14,7 +14,7 @@ import highspy
 import numpy as np
 from scipy import sparse
 
-from relufit.deploy.optimization.front import choice_inputs
+from relufit.deploy.optimization.input_polylines import choice_inputs
 from relufit.deploy.optimization.problem import Problem
 from relufit.network.chains import Chain
 

@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 
-from relufit.deploy.optimization.enclosure import Encloser
+from relufit.deploy.optimization.linear_bounds import Encloser
 from relufit.deploy.optimization.problem import Problem
 
 MAX_VALUES = 2**23  # coordinates of open boxes: 64 MB for each end

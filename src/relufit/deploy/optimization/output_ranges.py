@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from relufit.deploy.constraints import read_rules
 from relufit.deploy.domain import Domain, read_domain
 from relufit.deploy.importing import import_network
-from relufit.deploy.optimization.constraints import read_rules
+from relufit.deploy.optimization.branch_and_bound import Frontier
 from relufit.deploy.optimization.problem import Problem
-from relufit.deploy.optimization.splitting import Frontier
 from relufit.network.naming import output_names
 from relufit.network.network import Network
 
