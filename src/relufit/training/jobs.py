@@ -1,6 +1,8 @@
 """Running recipes through joblib. The jobs never depend on the workers, so neither does the fit."""
 
 import warnings
+import zlib
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -73,17 +75,22 @@ class Runner:
 
     def __init__(self, sample: Sample, seed: int, n_jobs: int, progress: Progress) -> None:
         self.sample, self.n_jobs, self.progress = _shared(sample), n_jobs, progress
-        self.next_seed, self.done = seed << 16, 0.0
+        self.seed, self.done = seed, 0.0
+        self.runs: Counter[tuple[str, tuple[int, ...]]] = Counter()
+
+    def _seed(self, job: Job) -> int:
+        """From what the job is, so that adding or removing a recipe leaves the others alone."""
+        key = job.recipe.name, job.folds
+        self.runs[key] += 1
+        return self.seed << 32 | zlib.crc32(repr((key, self.runs[key])).encode())
 
     def run(self, jobs: Sequence[Job], until: float) -> list[list[Trained]]:
         """Each job's members. Progress has reached `until` at the end."""
-        tasks = [
-            delayed(_train)(self.sample, job, self.next_seed + k) for k, job in enumerate(jobs)
-        ]
+        tasks = [delayed(_train)(self.sample, job, self._seed(job)) for job in jobs]
         parallel = Parallel(self.n_jobs, batch_size=1, pre_dispatch="all", return_as="generator")
         results = []
         for members in parallel(tasks):
             results.append(members)
             self.progress(self.done + (until - self.done) * len(results) / len(jobs))
-        self.next_seed, self.done = self.next_seed + len(jobs), until
+        self.done = until
         return results
