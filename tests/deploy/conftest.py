@@ -8,6 +8,8 @@ import pytest
 from scipy import sparse
 
 from relufit.columns.columns import Column, Columns
+from relufit.network.activations import PolylineUnits
+from relufit.network.input_stage import PolylineInputs
 from relufit.network.member import Knots, Layer, Lookup, Member
 from relufit.network.network import Network
 
@@ -60,10 +62,10 @@ def _bag(seed=0, width=5):
     for read, depth in (([0, 1, 2], 2), ([0, 2], 1)):
         layers = [Layer(*pair) for pair in _layers([2 * len(read), *[width] * depth, 2], rng)]
         bends = rng.normal(size=(width, 4)) * (rng.random((width, 4)) < 0.8)
-        layers[0] = Layer(2 * layers[0].weights, layers[0].bias + 1, bends)
+        layers[0] = Layer(2 * layers[0].weights, layers[0].bias + 1, PolylineUnits(bends))
         lookup = Lookup(np.array(read), rng.normal(size=(knots.starts[-1], 2)))
         members.append(Member(tuple(layers), lookup))
-    return Network(tuple(members), MIXED, knots, ("cost", "yield"))
+    return Network(tuple(members), MIXED, PolylineInputs(knots), ("cost", "yield"))
 
 
 def _sawtooth(depth=40):

@@ -4,7 +4,7 @@ import pytest
 
 from relufit import Network, ReluRegressor, compress, load, optimize
 from relufit.deploy.compression.pruning import without_steady_units
-from relufit.network.member import Layer, Member
+from relufit.network.member import Layer
 
 
 def shop_table(rows, seed):
@@ -67,12 +67,16 @@ def test_units_that_never_switch_are_removed():
     rng = np.random.default_rng(0)
     biases = [[0, 0, -99, 99], [900] * 3, [0, 0, 9e3, 9e3, 9e3], [0]]
     sizes = [2, *map(len, biases)]
+
+    def forward(layers, X):
+        return Network.from_layers((layer.weights, layer.bias) for layer in layers).predict(X)
+
     layers = [Layer(rng.normal(size=sizes[k : k + 2]), np.array(b)) for k, b in enumerate(biases)]
     X = rng.normal(size=(200, 2))
-    layers[2].bias[:2] = -np.median(Member(tuple(layers[:3]))(X), axis=0)[:2]
+    layers[2].bias[:2] = -np.median(forward(layers[:3], X), axis=0)[:2]
     pruned = without_steady_units(layers, X)
     assert [len(layer.bias) for layer in pruned] == [3, 3, 1]
-    np.testing.assert_allclose(Member(tuple(pruned))(X), Member(tuple(layers))(X), atol=1e-8)
+    np.testing.assert_allclose(forward(pruned, X), forward(layers, X), atol=1e-8)
 
 
 def test_a_true_or_false_column_is_optimised_over_its_two_values():

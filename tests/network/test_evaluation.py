@@ -6,8 +6,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from relufit import Network
+from relufit.columns import frames
 from relufit.columns.columns import Column, Columns
-from relufit.network import frames, network
+from relufit.network import network
+from relufit.network.activations import RELU, PolylineUnits
+from relufit.network.input_stage import PolylineInputs
 from relufit.network.member import Knots, Layer, Lookup, Member
 
 COLUMNS = Columns(
@@ -20,8 +23,8 @@ def member(rng, columns, channels, cells):
     """Hidden layers of polyline units with this many cells each, or of ReLUs for 0."""
     layers, n_in = [], len(columns) * channels
     for count in cells:
-        bends = rng.normal(size=(4, count)) if count else None
-        layers.append(Layer(rng.normal(size=(n_in, 4)), rng.normal(size=4), bends))
+        units = PolylineUnits(rng.normal(size=(4, count))) if count else RELU
+        layers.append(Layer(rng.normal(size=(n_in, 4)), rng.normal(size=4), units))
         n_in = 4
     layers.append(Layer(rng.normal(size=(n_in, 2)), rng.normal(size=2)))
     values = rng.normal(size=(KNOTS.starts[-1], channels))
@@ -33,7 +36,17 @@ def bag():
     rng = np.random.default_rng(0)
     alike = [([0, 1, 2], 3, cells) for cells in ((5, 0), (2, 0), (1, 0))]
     others = [([0, 2], 3, (5, 0)), ([1, 2], 3, (5, 0)), ([1], 2, ()), ([], 1, (3,)), alike[0]]
-    return Network(tuple(member(rng, *shape) for shape in alike + others), COLUMNS, KNOTS)
+    return Network(
+        tuple(member(rng, *shape) for shape in alike + others), COLUMNS, PolylineInputs(KNOTS)
+    )
+
+
+def forward(member, h):
+    for layer in member.layers[:-1]:
+        z = h @ layer.weights + layer.bias
+        bends = getattr(layer.activation, "bends", np.ones((len(layer.bias), 1)))
+        h = (bends * np.maximum(z[..., None] - np.arange(bends.shape[1]), 0)).sum(axis=2)
+    return h @ member.layers[-1].weights + member.layers[-1].bias
 
 
 def table(rows):
@@ -46,11 +59,13 @@ def table(rows):
 @pytest.mark.parametrize("rows", [1, 30, 9000])
 def test_members_evaluated_together_give_what_each_gives_alone(bag, rows):
     cells = bag.cells(table(rows))
-    alone = [m(m.lookup(*KNOTS.locate(cells))) for m in bag.members[:-2] + bag.members[-1:]]
-    together = bag.member_outputs(cells)
+    alone = [
+        forward(m, m.lookup(*KNOTS.locate(cells))) for m in bag.members[:-2] + bag.members[-1:]
+    ]
+    together = bag.evaluate.member_outputs(cells)
     constant = together.pop(-2)
     assert_allclose(together, alone, atol=1e-11)
-    assert_allclose(constant, bag.members[-2](np.empty((rows, 0))), atol=1e-11)
+    assert_allclose(constant, forward(bag.members[-2], np.empty((rows, 0))), atol=1e-11)
 
 
 def test_bisection_finds_the_places_that_interpolation_does():

@@ -15,7 +15,10 @@ from scipy.sparse import csr_array
 from relufit import Network, Polyline, load
 from relufit.columns.columns import Column, Columns
 from relufit.network import archive
+from relufit.network.activations import PolylineUnits
 from relufit.network.archive import ModelFileError
+from relufit.network.facts import Facts
+from relufit.network.input_stage import PolylineInputs
 from relufit.network.member import Knots, Layer, Lookup, Member
 
 
@@ -24,11 +27,13 @@ def structured():
     columns = (Column("a", has_gaps=True, high=2, fill=1), Column("b", "text", ("p", "q")))
     knots = Knots((np.array([0.0, 1, 2]), np.array([-1.0, 0, 1])))
     layers = (
-        Layer(rng.normal(size=(4, 3)), rng.normal(size=3), rng.normal(size=(3, 2))),
+        Layer(rng.normal(size=(4, 3)), rng.normal(size=3), PolylineUnits(rng.normal(size=(3, 2)))),
         Layer(rng.normal(size=(3, 1)), np.zeros(1)),
     )
     member = Member(layers, Lookup(np.arange(2), rng.normal(size=(8, 2))))
-    return Network((member,), Columns(columns, named=True), knots, ("y",), {"rows": 9})
+    return Network(
+        (member,), Columns(columns, named=True), PolylineInputs(knots), ("y",), Facts(rows=9)
+    )
 
 
 MODELS = {

@@ -5,6 +5,9 @@ from scipy import sparse
 
 from relufit import Network, load
 from relufit.columns.columns import Column, Columns
+from relufit.network.activations import RELU, PolylineUnits
+from relufit.network.facts import Facts
+from relufit.network.input_stage import PolylineInputs
 from relufit.network.member import Knots, Layer, Lookup, Member
 
 COLUMNS = Columns(
@@ -35,7 +38,13 @@ def structured_network(second_knot):
         layers, n_in = [], len(read) * channels
         for width in widths:
             bends = rng.normal(size=(width, 5)) * (rng.random((width, 5)) < 0.6) if bent else None
-            layers.append(Layer(rng.normal(size=(n_in, width)), rng.normal(size=width), bends))
+            layers.append(
+                Layer(
+                    rng.normal(size=(n_in, width)),
+                    rng.normal(size=width),
+                    RELU if bends is None else PolylineUnits(bends),
+                )
+            )
             n_in = width
         values = rng.normal(size=(knots.starts[-1], channels))
         return Member(tuple(layers), Lookup(np.array(read), values))
@@ -45,7 +54,7 @@ def structured_network(second_knot):
         member([2, 3], 1, [4, 2], bent=False),
         member([0], 2, [2], bent=False),
     )
-    return Network(members, COLUMNS, knots, ("a", "b"), {"note": [1, 2]})
+    return Network(members, COLUMNS, PolylineInputs(knots), ("a", "b"), Facts(rows=9))
 
 
 @pytest.mark.parametrize(("second_knot", "depth"), [(1.0, 4), (1e-12, 5)])
@@ -89,7 +98,7 @@ def test_structure_survives_saving(tmp_path):
     loaded = load(tmp_path / "model.npz")
     np.testing.assert_array_equal(loaded.predict(TABLE), network.predict(TABLE))
     assert (loaded.columns, loaded.output_names) == (COLUMNS, ("a", "b"))
-    assert loaded.facts == {"note": [1, 2]}
+    assert loaded.facts == Facts(rows=9)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 from relufit import Network, Polyline, report
 from relufit.columns.columns import Column, Columns
+from relufit.network.facts import Facts
 
 MARKUP = "<b>$x_{$</b>&\x07"
 COLUMNS = (
@@ -26,7 +27,6 @@ FACTS = {
     "rows": 200,
     "effort": "fast",
     "loss": 0.9,
-    "monotone": {"c": 1},
     "held_out": {
         "rows": 200,
         "rmse": [0.125],
@@ -46,7 +46,7 @@ def truth(X):
 def network():
     first = np.array([[1, 1, 0, 0, 0, 0], [0, 0, 4, 0, 0, 0.25]]).T
     plain = Network.from_layers([(first, [0, 0]), ([[1], [1]], [0])], Columns(COLUMNS, True), ["y"])
-    return replace(plain, facts=FACTS)
+    return replace(plain, facts=Facts.from_json(FACTS), monotone={"c": 1})
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +66,7 @@ def test_importance_is_the_total_share_of_variance(network, X):
     assert next(iter(shares)) == "c" and shares["idle"] == 0
     # Var(4c) = 4/3; a and b each account for 1/8 of a unit of variance, and the level for 1/64.
     assert shares["c"] == pytest.approx((4 / 3) / (4 / 3 + 2 / 8 + 1 / 64), abs=0.04)
-    kept = replace(network, facts={"importance": {"b": 0.75, "a": 0.25}})
+    kept = replace(network, facts=Facts(importance={"b": 0.75, "a": 0.25}))
     assert list(report.importance(kept).items())[:2] == [("b", 0.75), ("a", 0.25)]
 
 

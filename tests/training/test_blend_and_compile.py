@@ -3,6 +3,9 @@ from itertools import product
 import numpy as np
 import pytest
 
+from relufit.columns.columns import Columns
+from relufit.network.input_stage import PolylineInputs
+from relufit.network.member import Member
 from relufit.network.network import Network
 from relufit.training.blending import blend
 from relufit.training.compiling import compile_members
@@ -32,8 +35,11 @@ def test_polyline_units_keep_to_the_tolerance(sample):
     for tolerance in (1e-4, 1e-6, 1e-8):
         arguments = [np.ones(2)], encoding.knots, positions, np.full(2, tolerance)
         (member,) = compile_members([trained], *arguments)
-        assert tolerance / 30 < np.mean((member(channels) - smooth) ** 2) < 2 * tolerance
-        widths.append(Network((member,), encoding.columns, encoding.knots).widths[1])
+        compiled = Network((Member(member.layers),), Columns.bare(channels.shape[1]))
+        assert tolerance / 30 < np.mean((compiled.evaluate(channels) - smooth) ** 2) < 2 * tolerance
+        widths.append(
+            Network((member,), encoding.columns, PolylineInputs(encoding.knots)).widths[1]
+        )
     assert widths == sorted(set(widths))
 
 

@@ -67,6 +67,17 @@ class Columns:
         each = (Column(**c | {"levels": tuple(c["levels"])}) for c in fields["each"])
         return cls(tuple(each), bool(fields["named"]))
 
+    @classmethod
+    def bare(cls, count: int, names: Sequence[str] | None = None) -> "Columns":
+        """Columns of numbers, for a network that came without its data."""
+        spelled = [f"x{j}" for j in range(count)] if names is None else map(str, names)
+        return cls(tuple(map(Column, spelled)), named=names is not None)
+
+    @cached_property
+    def are_bare(self) -> bool:
+        """Whether nothing but their names is known: no range, and nothing to put in a gap."""
+        return all(column == Column(column.name) for column in self.each)
+
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.each]
@@ -100,15 +111,18 @@ class Columns:
 
         Messages count the rows from `first_row`.
         """
-        if type(X) is np.ndarray and X.dtype.kind == "f" and self._all_numbers:
-            self._check_count(frames.as_matrix(X).shape[1])
-            if np.isfinite(X).all():
-                return X.astype(float, copy=False)
+        if self._all_numbers and (type(X) is np.ndarray or (self.are_bare and not self.named)):
+            matrix = frames.as_matrix(X)
+            self._check_count(matrix.shape[1])
+            if matrix.dtype.kind in "fiub" and np.isfinite(matrix).all():
+                return matrix.astype(float, copy=False)
         raw = self._in_order(X)
         cells = np.empty((len(raw[0].values), len(raw)), order="F")
         for j, column in enumerate(self.each):
             cells[:, j] = column_cells(column, raw[j].values, first_row)
         if (gaps := np.isnan(cells)).any():
+            if self.are_bare:
+                raise ValueError("X holds NaN or a gap; this network takes only finite numbers.")
             np.copyto(cells, self._gap_cells, where=gaps)
         return cells
 
@@ -130,6 +144,8 @@ class Columns:
 
     def outside(self, cells: np.ndarray) -> np.ndarray:
         """Per row, whether some cell lies beyond its column's range or is an unseen level."""
+        if self.are_bare:
+            return np.zeros(len(cells), bool)
         ranges = [(0, np.inf) if c.kind == "text" else (c.low, c.high) for c in self.each]
         low, high = np.array(ranges).T
         return ((cells < low) | (cells > high)).any(axis=1)

@@ -13,6 +13,7 @@ from relufit.construction.circuit import Circuit
 from relufit.construction.limits import Size, out_of_reach
 from relufit.construction.result import Construction
 from relufit.formula.intervals import Interval
+from relufit.network import facts
 from relufit.network.network import Network
 
 LAYOUTS = ("wide", "deep")
@@ -65,8 +66,8 @@ def build(target: Target, tolerance: float | None, M: int | None, layout: str) -
             f"The network misses by {measured:.3g}, above its bound of {bound:.3g}, so the "
             "function is less smooth or less accurate than stated. Raise C, or lower p."
         )
-    facts = {"function": target.text, "bound": bound, "assumption": target.assumption}
-    network = replace(network, facts={"construction": facts})
+    built = facts.Construction(target.text, bound, target.assumption)
+    network = replace(network, facts=facts.Facts(construction=built))
     return Construction(network, bound, measured, len(X), target.assumption, (*assembly.reports,))
 
 

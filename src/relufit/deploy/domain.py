@@ -13,7 +13,6 @@ import numpy as np
 
 from relufit.columns import frames
 from relufit.columns.columns import Column, Columns, Key, knows_ranges, position
-from relufit.network.naming import columns_of
 from relufit.network.network import Network
 
 
@@ -64,7 +63,7 @@ def read_domain(
     integer: Iterable[Key] | Key = (),
 ) -> Domain:
     """Columns that `box` and `fixed` leave out keep their training range, or all their levels."""
-    columns = columns_of(network)
+    columns = network.columns
     entries = _entries(box, columns.names)
     for key, value in (fixed or {}).items():
         entries[position(key, columns.names)] = math.nan if value is None else value

@@ -16,6 +16,7 @@ from relufit.columns.columns import Column, Columns
 from relufit.construction.rates import theorem_sizes
 from relufit.estimators.base import NetworkRegressor
 from relufit.network import algebra
+from relufit.network.facts import Facts
 from relufit.network.network import Network
 from relufit.training import least_squares, perceptron
 from relufit.training.encoding import merge_rows
@@ -107,7 +108,7 @@ class LeastSquaresNet(NetworkRegressor):
         if self.truncation_ is not None:
             network = algebra.clip(network, -self.truncation_, self.truncation_)
             network = algebra.pad(network, network.depth, network.width)
-        self.network_ = replace(network, facts={"rows": len(inputs)})
+        self.network_ = replace(network, facts=Facts(rows=len(inputs)))
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -80,7 +80,7 @@ class ReluRegressor(NetworkRegressor):
             found["held_out"][name][0] if self._flat else np.array(found["held_out"][name])
             for name in ("rmse", "r2")
         )
-        self.recipes_ = found["recipes"]
+        self.recipes_ = found.get("recipes", [])
         self.feature_importances_ = np.array(list(found["importance"].values()))
         return self
 

@@ -15,6 +15,7 @@ from scipy import sparse
 
 from relufit.network import chains
 from relufit.network.chains import Chain
+from relufit.network.facts import Facts
 from relufit.network.member import Member
 from relufit.network.network import MAX_DENSE_BYTES, Network, as_network
 
@@ -66,7 +67,7 @@ def scale(network: Any, factor: ArrayLike, offset: ArrayLike = 0.0) -> Network:
         weights = last.weights @ np.diag(factors)
         bias = last.bias * factors + (0.0 if members else offsets)
         members.append(replace(member, layers=(*hidden, replace(last, weights=weights, bias=bias))))
-    return replace(network, members=tuple(members), facts={}, calibration=None)
+    return replace(network, members=tuple(members), facts=Facts(), calibration=None, monotone={})
 
 
 def maximum(*networks: Any) -> Network:
@@ -165,7 +166,7 @@ def _on_same_inputs(models: Sequence[Any]) -> tuple[list[Network], Network]:
     if not models:
         raise ValueError("Give at least one network.")
     parts = [as_network(model) for model in models]
-    reader = max(parts, key=lambda p: 0 if p.columns is None else 1 + p.columns.named)
+    reader = max(parts, key=lambda p: (p.columns.named, not p.columns.are_bare))
     for part in parts:
         if not _reads_alike(part, reader):
             raise ValueError(
@@ -178,7 +179,7 @@ def _on_same_inputs(models: Sequence[Any]) -> tuple[list[Network], Network]:
 def _reads_alike(part: Network, reader: Network) -> bool:
     if part.n_inputs != reader.n_inputs:
         return False
-    if part.columns is None or reader.columns is None:
+    if part.columns.are_bare and not part.columns.named:
         return True
     if part.columns.named and part.columns.names != reader.columns.names:
         return False

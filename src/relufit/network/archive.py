@@ -13,7 +13,7 @@ import numpy as np
 
 from relufit._util.atomic import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 2 * 2**30
 MAX_ARRAYS = 200_000
 

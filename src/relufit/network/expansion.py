@@ -1,6 +1,15 @@
-"""Multiplying a network's structure out into one chain of plain ReLU layers."""
+"""Multiplying a network's structure out into one chain of plain ReLU layers.
+
+A polyline with the value v at its first knot, and whose slope changes by d[k] at the knot t[k], is
+
+    v + sum over k of d[k] * relu(x - t[k]).
+
+So the input polylines become one hidden layer that all members share, and a polyline unit becomes
+one ReLU per kink, which the next layer sums again. The members then stand side by side.
+"""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -8,37 +17,29 @@ from scipy import sparse
 from relufit.columns.columns import Column, Columns
 from relufit.network import chains
 from relufit.network.chains import Chain
+from relufit.network.input_stage import InputStage, PlainInputs, input_units
 from relufit.network.member import Knots, Lookup, Member
-from relufit.network.sizes import input_units, needs_ramps
 
 
-def expand(members: Sequence[Member], columns: Columns | None, knots: Knots | None) -> Chain:
-    if knots is None or columns is None:
+def expand(members: Sequence[Member], columns: Columns, stage: InputStage) -> Chain:
+    if isinstance(stage, PlainInputs):
         return chains.add([_member_chain(member) for member in members])
-    ramps = needs_ramps(members, knots)
-    behind = []
-    for member in members:
-        assert member.lookup is not None
-        channels = _channels_from_units(member.lookup, columns, knots, ramps)
-        behind.append(chains.compose(channels, _member_chain(member)))
+    knots, ramps = stage.knots, stage.needs_ramps(members)
+    behind = [
+        chains.compose(_channels_from_units(m.lookup, columns, knots, ramps), _member_chain(m))
+        for m in members
+    ]
     return _input_layers(columns, knots, ramps) + chains.add(behind)
 
 
 def _member_chain(member: Member) -> Chain:
-    """A polyline unit becomes one ReLU per kink, summed again by the next layer."""
     chain: Chain = []
-    summing = None
-    for layer in member.layers:
-        W, b = sparse.csr_array(layer.weights), layer.bias
-        if summing is not None:
-            W, summing = summing @ W, None
-        if layer.bends is not None and layer is not member.layers[-1]:
-            unit, kink = np.nonzero(layer.bends)
-            entries = (layer.bends[unit, kink], (np.arange(len(unit)), unit))
-            summing = sparse.csr_array(entries, shape=(len(unit), len(b)))
-            W, b = W[:, unit], b[unit] - kink
+    W = sparse.csr_array(member.layers[0].weights)
+    for layer, following in pairwise(member.layers):
+        W, b, V = layer.activation.as_relus(W, layer.bias, sparse.csr_array(following.weights))
         chain.append((W, b))
-    return chain
+        W = V.tocsr()
+    return [*chain, (W, member.layers[-1].bias)]
 
 
 def _input_layers(columns: Columns, knots: Knots, ramps: bool) -> Chain:

@@ -1,4 +1,4 @@
-"""The parts that a Network is stored in, and how each is evaluated.
+"""The parts that a Network is stored in.
 
 Weights are (n_in, n_out), a bias is (n_out,), and an activation follows every layer but the last.
 """
@@ -6,47 +6,24 @@ Weights are (n_in, n_out), a bias is (n_out,), and an activation follows every l
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-Matrix = Any  # a NumPy array, or a SciPy sparse array
-BLOCK_VALUES = 2**15  # per layer and block of rows, so that a block's work stays in the cache
+from relufit.columns.columns import Columns
+from relufit.network.activations import RELU, Activation, Matrix
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """An affine map and its activation: ReLU, or one polyline per unit.
-
-    With `bends` (n_out, G), unit u gives the sum over g of bends[u, g] * relu(z - g). Kinks sit
-    on whole numbers, so that floor(z) finds the piece without a search.
-    """
+    """An affine map and its activation. That of a member's last layer is not used."""
 
     weights: Matrix
     bias: np.ndarray
-    bends: np.ndarray | None = None
-
-    @cached_property
-    def _pieces(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Slope and intercept of every unit's every cell, flat, and each unit's first cell."""
-        assert self.bends is not None
-        units, cells = self.bends.shape
-        return *straight_pieces(self.bends), np.arange(units) * cells
+    activation: Activation = RELU
 
     def affine(self, h: np.ndarray) -> np.ndarray:
         z = h @ self.weights
         z += self.bias
-        return z
-
-    def activate(self, z: np.ndarray) -> np.ndarray:
-        """The activation, in place."""
-        z.clip(0.0, np.inf, out=z)  # over twice as quick as np.maximum with a scalar
-        if self.bends is not None:
-            slopes, intercepts, first_cells = self._pieces
-            cell = z.clip(0.0, self.bends.shape[1] - 1.0).astype(np.intp)
-            cell += first_cells
-            z *= slopes.take(cell, mode="clip")
-            z += intercepts.take(cell, mode="clip")
         return z
 
 
@@ -63,6 +40,14 @@ class Knots:
     @cached_property
     def starts(self) -> np.ndarray:
         return np.cumsum([0, *(len(knots) + 1 for knots in self.each)])
+
+    def check(self, columns: Columns) -> None:
+        if len(columns.each) != len(self.each):
+            raise ValueError("Input polylines need one list of knots per column.")
+        for column, at in zip(columns.each, self.each, strict=True):
+            rising = at.ndim == 1 and np.isfinite(at).all() and (np.diff(at) > 0).all()
+            if not rising or (column.kind == "text" and len(at) not in (0, len(column.levels) + 1)):
+                raise ValueError(f"The knots of column {column.name!r} are not valid.")
 
     def positions(self, column: int, values: np.ndarray) -> np.ndarray:
         """Each cell's place in its column's slots; 2.5 is half way from knot 2 to knot 3."""
@@ -125,23 +110,29 @@ class Lookup:
         return h
 
 
+NO_LOOKUP = Lookup(np.zeros(0, int), np.zeros((0, 0)))
+
+
 @dataclass(frozen=True, eq=False)
 class Member:
     """One chain of layers. It reads its lookup's channels, or else the plain inputs."""
 
     layers: tuple[Layer, ...]
-    lookup: Lookup | None = None
+    lookup: Lookup = NO_LOOKUP
 
-    def __call__(self, h: np.ndarray) -> np.ndarray:
-        for layer in self.layers[:-1]:
-            h = layer.activate(layer.affine(h))
-        return self.layers[-1].affine(h)
+    def relu_widths(self, depth: int) -> list[int]:
+        """Its hidden layers as ReLUs. Up to `depth`, each output passes on in two more."""
+        *hidden, last = self.layers
+        widths = [layer.activation.relu_count(len(layer.bias)) for layer in hidden]
+        return widths + [2 * len(last.bias)] * (depth - len(hidden))
 
-
-def straight_pieces(bends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The slope and the intercept in each cell of polyline units, unit after unit."""
-    intercepts = -np.cumsum(bends * np.arange(bends.shape[1]), axis=1)
-    return np.cumsum(bends, axis=1).ravel(), intercepts.ravel()
+    @property
+    def n_stored_weights(self) -> int:
+        bends = (table for layer in self.layers for table in layer.activation.arrays().values())
+        affine = sum(stored_numbers(layer.weights).size + layer.bias.size for layer in self.layers)
+        return (
+            affine + sum(int(np.count_nonzero(table)) for table in bends) + self.lookup.values.size
+        )
 
 
 def stored_numbers(matrix: Matrix) -> np.ndarray:
@@ -164,9 +155,9 @@ def check_layers(layers: Sequence[Layer]) -> None:
                 f"but the layer before it gives {len(layers[number - 1].bias)}."
             )
         parts = [stored_numbers(layer.weights), layer.bias]
-        if layer.bends is not None:
-            if layer.bends.shape[:-1] != shape[1:] or layer.bends.shape[1] == 0:
-                raise ValueError(f"Layer {number} needs one row of bends per unit.")
-            parts.append(layer.bends)
+        for name, table in layer.activation.arrays().items():
+            if table.shape[:-1] != shape[1:] or table.shape[1] == 0:
+                raise ValueError(f"Layer {number} needs one row of {name} per unit.")
+            parts.append(table)
         if not all(np.isfinite(part).all() for part in parts):
             raise ValueError(f"Layer {number} holds a NaN or an infinite weight.")

@@ -1,29 +1,25 @@
 """Network: a plain, fully connected ReLU network, kept in the structure it was trained in."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from relufit._util.notebook import summary_html
 from relufit.columns import frames
 from relufit.columns.columns import Columns
+from relufit.network import packing
+from relufit.network.activations import Matrix
+from relufit.network.archive import write_archive
+from relufit.network.evaluation import Evaluator
+from relufit.network.facts import Facts
+from relufit.network.input_stage import PLAIN_INPUTS, InputStage
 from relufit.network.intervals import Calibration
-from relufit.network.member import (
-    BLOCK_VALUES,
-    Knots,
-    Layer,
-    Matrix,
-    Member,
-    check_layers,
-    stored_numbers,
-)
-from relufit.network.notebook import summary_html
-from relufit.network.sizes import hidden_widths
-from relufit.network.stacks import Stack, stacked
+from relufit.network.member import Layer, Member, check_layers
 
 MAX_DENSE_BYTES = 8 * 2**30
 BLOCK_CELLS = 2**19  # of a table, turned into floats at a time
@@ -33,26 +29,33 @@ BLOCK_CELLS = 2**19  # of a table, turned into floats at a time
 class Network:
     """The sum of its members. `layers()` gives the same function as plain matrices.
 
-    `columns` says how a table's text and gaps become inputs. With `knots`, every member starts
-    with polylines on the columns. `facts` is what the fit found out, as JSON-ready values,
-    and `calibration` gives the intervals.
+    `columns` says how a table's text and gaps become inputs, and `stage` whether the members
+    read those inputs or polylines on the columns. `monotone` names the columns with which no
+    output ever falls (1) or rises (-1). `facts` says how the network was made, and `calibration`
+    gives the intervals.
+
+    >>> tent = Network.from_layers([([[1, 1]], [0, -0.5]), ([[2], [-4]], [0])])
+    >>> tent
+    Network(inputs=1, depth=1, width=2, outputs=1)
+    >>> tent.predict([0.25, 0.5, 1.0])
+    array([0.5, 1. , 0. ])
     """
 
     members: tuple[Member, ...]
-    columns: Columns | None = None
-    knots: Knots | None = None
+    columns: Columns
+    stage: InputStage = PLAIN_INPUTS
     output_names: tuple[str, ...] = ()
-    facts: Mapping[str, Any] = field(default_factory=dict)
+    facts: Facts = field(default_factory=Facts)
     calibration: Calibration | None = None
+    monotone: Mapping[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.members:
             raise ValueError("A network needs at least one member.")
-        if self.knots is not None:
-            _check_knots(self.knots, self.columns)
+        self.stage.check(self.members, self.columns)
         for member in self.members:
             check_layers(member.layers)
-            expected = self.n_inputs if self.knots is None else _lookup_width(member, self.knots)
+            expected = self.stage.width(member, self.columns)
             found = (member.layers[0].weights.shape[0], len(member.layers[-1].bias))
             if found != (expected, self.n_outputs):
                 raise ValueError(
@@ -61,8 +64,10 @@ class Network:
                 )
         if len(self.output_names) not in (0, self.n_outputs):
             raise ValueError(f"{self.n_outputs} outputs need as many names.")
+        if not all(name in self.columns.names and abs(s) == 1 for name, s in self.monotone.items()):
+            raise ValueError(f"monotone needs 1 or -1 for a column's name; got {self.monotone}.")
         if self.calibration is not None:
-            _check_knots(self.calibration.knots, self.columns)
+            self.calibration.knots.check(self.columns)
             self.calibration.check(len(self.members), self.n_outputs)
 
     @classmethod
@@ -73,13 +78,13 @@ class Network:
         output_names: Iterable[str] = (),
     ) -> "Network":
         """From pairs (W, b), dense or sparse: h = relu(h @ W + b), with no relu after the last."""
-        member = Member(tuple(Layer(_float_matrix(W), np.array(b, float)) for W, b in layers))
-        return cls((member,), columns, output_names=tuple(output_names))
+        own = tuple(Layer(_float_matrix(W), np.array(b, float)) for W, b in layers)
+        check_layers(own)
+        columns = columns or Columns.bare(own[0].weights.shape[0])
+        return cls((Member(own),), columns, output_names=tuple(output_names))
 
     @cached_property
     def n_inputs(self) -> int:
-        if self.columns is None:
-            return self.members[0].layers[0].weights.shape[0]
         return int(self.columns.input_starts[-1])
 
     @cached_property
@@ -88,14 +93,20 @@ class Network:
 
     @property
     def input_names(self) -> list[str]:
-        if self.columns is None:
-            return [f"x{j}" for j in range(self.n_inputs)]
         return self.columns.input_names
+
+    @property
+    def output_labels(self) -> list[str]:
+        """The outputs' names, or else "y" for a single one and "y0", "y1", ... for several."""
+        unnamed = ["y"] if self.n_outputs == 1 else [f"y{k}" for k in range(self.n_outputs)]
+        return list(self.output_names) or unnamed
 
     @cached_property
     def widths(self) -> tuple[int, ...]:
         """The number of ReLU units in each hidden layer of `layers()`."""
-        return hidden_widths(self.members, self.columns, self.knots)
+        depth = max(len(member.layers) for member in self.members) - 1
+        own = zip(*(member.relu_widths(depth) for member in self.members), strict=True)
+        return *self.stage.relu_widths(self.members, self.columns), *map(sum, own)
 
     @property
     def depth(self) -> int:
@@ -116,34 +127,17 @@ class Network:
     @property
     def n_stored_weights(self) -> int:
         """The numbers that `predict` works with."""
-        layers = [layer for member in self.members for layer in member.layers]
-        lookups = [member.lookup for member in self.members if member.lookup is not None]
-        return (
-            sum(stored_numbers(layer.weights).size + layer.bias.size for layer in layers)
-            + sum(int(np.count_nonzero(layer.bends)) for layer in layers if layer.bends is not None)
-            + sum(lookup.values.size for lookup in lookups)
-        )
+        return sum(member.n_stored_weights for member in self.members)
 
     def cells(self, X: Any, first_row: int = 0) -> np.ndarray:
         """X as one float per column; see `relufit.columns.columns`."""
-        one_column = self.n_inputs == 1 if self.columns is None else len(self.columns.each) == 1
-        if one_column and np.ndim(X) == 1:
+        if len(self.columns.each) == 1 and np.ndim(X) == 1:
             X = np.asarray(X)[:, None]
-        if self.columns is not None:
-            return self.columns.cells(X, first_row)
-        cells = frames.as_matrix(X).astype(float, copy=False)
-        if cells.shape[1] != self.n_inputs:
-            raise ValueError(
-                f"X has {cells.shape[1]} columns, but the model takes {self.n_inputs}."
-            )
-        if not np.isfinite(cells).all():
-            raise ValueError("X holds NaN or an infinite value; this network takes finite numbers.")
-        return cells
+        return self.columns.cells(X, first_row)
 
     def inputs(self, X: Any) -> np.ndarray:
         """The matrix that `layers()` starts from: X itself, unless it has text or gaps."""
-        cells = self.cells(X)
-        return cells if self.columns is None else self.columns.inputs(cells)
+        return self.columns.inputs(self.cells(X))
 
     def predict(self, X: Any) -> np.ndarray:
         """Shape (rows,) for one output, else (rows, outputs)."""
@@ -159,8 +153,8 @@ class Network:
 
         def ends(cells: np.ndarray) -> np.ndarray:
             both = np.empty((len(cells), 2, self.n_outputs))
-            for rows in self.blocks(len(cells)):
-                parts = self.member_outputs(cells[rows])
+            for rows in self.evaluate.blocks(len(cells)):
+                parts = self.evaluate.member_outputs(cells[rows])
                 both[rows, 0], both[rows, 1] = calibration.interval(cells[rows], parts, coverage)
             return both
 
@@ -169,8 +163,6 @@ class Network:
 
     def outside_range(self, X: Any) -> np.ndarray:
         """Per row, whether it has a value beyond the training data's, or an unseen level."""
-        if self.columns is None:
-            return np.zeros(len(self.cells(X)), bool)
         return self._by_blocks(self.columns.outside, X)
 
     def _by_blocks(self, answer: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
@@ -184,44 +176,13 @@ class Network:
             whole[start : start + len(part)] = part
         return whole
 
-    def evaluate(self, cells: np.ndarray) -> np.ndarray:
-        """(rows, outputs) from cells that are known to be valid."""
-        if 0 < len(cells) <= self._block_rows:
-            return self._evaluate_block(cells)
-        outputs = np.empty((len(cells), self.n_outputs))
-        for rows in self.blocks(len(cells)):
-            outputs[rows] = self._evaluate_block(cells[rows])
-        return outputs
-
-    def blocks(self, n_rows: int) -> Iterator[slice]:
-        step = self._block_rows
-        return (slice(start, start + step) for start in range(0, n_rows, step))
-
-    def member_outputs(self, cells: np.ndarray) -> list[np.ndarray]:
-        """Each member's share of the outputs, for one block of cells."""
-        if self.knots is None:
-            inputs = cells if self.columns is None else self.columns.inputs(cells)
-            return [member(inputs) for member in self.members]
-        slots, shares = self.knots.locate(cells)
-        return [part for stack in self._stacks for part in stack(slots.T, shares.T)]
-
     @cached_property
-    def _stacks(self) -> list[Stack]:
-        return stacked(self.members)
+    def evaluate(self) -> Evaluator:
+        """`evaluate(cells)` gives (rows, outputs), from cells that are known to be valid."""
+        return Evaluator(self.members, self.columns, self.stage)
 
-    def _evaluate_block(self, cells: np.ndarray) -> np.ndarray:
-        total, *others = self.member_outputs(cells)
-        for other in others:
-            total += other
-        return total
-
-    @cached_property
-    def _block_rows(self) -> int:
-        widest = max(max(layer.weights.shape) for m in self.members for layer in m.layers)
-        if self.knots is None:
-            return max(BLOCK_VALUES // max(widest, 1), 256)
-        # Each member's tables must come back into the cache for each block, so these are longer.
-        return max(3 * BLOCK_VALUES // max(widest, len(self.knots.each)), 256)
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "evaluate"}
 
     def layers(self, sparse: bool = False) -> list[tuple[Matrix, np.ndarray]]:
         """[(W, b), ...] in raw units: h = relu(h @ W + b), with no relu after the last.
@@ -235,17 +196,40 @@ class Network:
                 f"As dense matrices this network takes {self.n_dense_weights / 2**27:.0f} GiB. "
                 "Use layers(sparse=True), or shrink it with relufit.compress."
             )
-        chain = expand(self.members, self.columns, self.knots)
+        chain = expand(self.members, self.columns, self.stage)
         return [(W if sparse else W.toarray(), b) for W, b in chain]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which `relufit.load` opens."""
-        from relufit.network.model_file import save_network  # which imports this module
+        header = {
+            "layers": [len(member.layers) for member in self.members],
+            "columns": asdict(self.columns),
+            "output_names": self.output_names,
+            "facts": dict(self.facts),
+            "monotone": dict(self.monotone),
+        }
+        arrays = packing.pack_members(self.members, self.stage)
+        write_archive(path, "network", header, arrays | packing.pack_calibration(self.calibration))
 
-        save_network(self, path)
+    @classmethod
+    def from_archive(cls, header: Mapping[str, Any], arrays: packing.Arrays) -> "Network":
+        """From the contents of a model file of any version."""
+        members, stage = packing.unpack_members(header["layers"], arrays)
+        # Version 1 may have no columns, and keeps the monotone limits among the facts.
+        columns = header["columns"] and Columns.from_dict(header["columns"])
+        return cls(
+            members,
+            columns or Columns.bare(members[0].layers[0].weights.shape[0]),
+            stage,
+            tuple(map(str, header["output_names"])),
+            Facts.from_json(header["facts"]),
+            packing.unpack_calibration(arrays),
+            dict(header.get("monotone", header["facts"].get("monotone", {}))),
+        )
 
     def _repr_html_(self) -> str:
-        return summary_html(self)
+        sizes = self.n_inputs, *self.widths, self.n_outputs
+        return summary_html(sizes, self.n_stored_weights, self.output_labels, self.facts)
 
     def __repr__(self) -> str:
         return (
@@ -273,23 +257,3 @@ def _flat_if_single(outputs: np.ndarray) -> np.ndarray:
 
 def _float_matrix(W: Any) -> Matrix:
     return W.tocsr().astype(float) if hasattr(W, "tocsr") else np.array(W, float, order="C")
-
-
-def _check_knots(knots: Knots, columns: Columns | None) -> None:
-    if columns is None or len(columns.each) != len(knots.each):
-        raise ValueError("Input polylines need one list of knots per column.")
-    for column, at in zip(columns.each, knots.each, strict=True):
-        rising = at.ndim == 1 and np.isfinite(at).all() and (np.diff(at) > 0).all()
-        if not rising or (column.kind == "text" and len(at) not in (0, len(column.levels) + 1)):
-            raise ValueError(f"The knots of column {column.name!r} are not valid.")
-
-
-def _lookup_width(member: Member, knots: Knots) -> int:
-    lookup = member.lookup
-    if lookup is None or lookup.values.shape[:-1] != (knots.starts[-1],):
-        raise ValueError("Every member needs a value at each knot.")
-    read = [j for j, at in enumerate(knots.each) if len(at)]
-    known = np.isin(lookup.columns, read).all() and (np.diff(lookup.columns) > 0).all()
-    if not (known and np.isfinite(lookup.values).all()):
-        raise ValueError("A member's input polylines are not valid.")
-    return len(lookup.columns) * lookup.values.shape[1]

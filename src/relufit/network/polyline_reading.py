@@ -38,7 +38,7 @@ def read_network(
         raise ValueError(f"A polyline has one input, and this network has {network.n_inputs}.")
     if output not in range(network.n_outputs):
         raise ValueError(f"output must be from 0 to {network.n_outputs - 1}; got {output!r}.")
-    dates = network.columns is not None and network.columns.each[0].kind == "date"
+    dates = network.columns.each[0].kind == "date"
     x = _ends(network, interval, dates)
 
     *hidden, (last_weights, last_bias) = network.layers(sparse=True)
@@ -54,7 +54,7 @@ def read_network(
     sizes = (h @ abs(last_weights) + abs(last_bias))[:, output]
     bent = _bends(x, y, sizes)
 
-    named = network.columns is not None and network.columns.named
+    named = network.columns.named
     polyline = Polyline(
         x[bent],
         y[bent],
@@ -67,7 +67,7 @@ def read_network(
 
 def _ends(network: Network, interval: tuple[Any, Any] | None, dates: bool) -> np.ndarray:
     if interval is None:
-        if network.columns is None:
+        if network.columns.are_bare:
             raise ValueError("This network has no range of its own. Give interval=(low, high).")
         interval = network.columns.each[0].low, network.columns.each[0].high
     ends = as_numbers(interval, "interval", dates)

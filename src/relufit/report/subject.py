@@ -8,7 +8,6 @@ import numpy as np
 
 from relufit.columns import frames
 from relufit.columns.columns import Column, Key, column_cells, knows_ranges, position
-from relufit.network.naming import columns_of, output_names
 from relufit.network.network import Network, as_network
 
 BACKGROUND_ROWS = 500
@@ -25,13 +24,13 @@ class Subject:
 
     @property
     def name(self) -> str:
-        name = output_names(self.network)[self.output]
-        is_taken = not self.network.output_names and name in columns_of(self.network).names
+        name = self.network.output_labels[self.output]
+        is_taken = not self.network.output_names and name in self.network.columns.names
         return "output" if is_taken else name
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:
-        return columns_of(self.network).each
+        return self.network.columns.each
 
     def place(self, column: Key) -> int:
         return position(column, [each.name for each in self.columns])
@@ -42,7 +41,7 @@ class Subject:
     @property
     def can_be_probed(self) -> bool:
         """Whether anything says where the inputs lie."""
-        return self.cells is not None or knows_ranges(columns_of(self.network))
+        return self.cells is not None or knows_ranges(self.network.columns)
 
     @cached_property
     def background(self) -> np.ndarray:

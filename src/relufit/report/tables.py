@@ -9,7 +9,6 @@ import numpy as np
 
 from relufit._util.wording import counted
 from relufit.columns.columns import Column, knows_ranges
-from relufit.network.naming import columns_of
 from relufit.network.network import Network
 from relufit.network.polyline import Polyline
 from relufit.report.subject import Subject
@@ -98,7 +97,7 @@ def size_rows(model: Any, network: Network) -> Rows:
 
 
 def _input_count(network: Network) -> str:
-    columns = len(columns_of(network).each)
+    columns = len(network.columns.each)
     if columns == network.n_inputs:
         return f"{columns:,}"
     return (
@@ -114,7 +113,7 @@ def fit_rows(network: Network) -> Rows:
         rows.append(("Fitted to", f"{facts['rows']:,} rows{effort}"))
     if (loss := facts.get("loss", "squared")) != "squared":
         rows.append(("Loss", loss if isinstance(loss, str) else f"quantile {loss:g}"))
-    if monotone := facts.get("monotone"):
+    if monotone := network.monotone:
         ways = (f"{'rises' if s > 0 else 'falls'} with {name}" for name, s in monotone.items())
         rows.append(("Monotone", ", ".join(ways)))
     if recipes := [recipe for recipe in facts.get("recipes", ()) if recipe["members"]]:
@@ -134,7 +133,7 @@ def fit_rows(network: Network) -> Rows:
 
 def input_rows(subject: Subject, shares: dict[int, float] | None) -> Rows:
     """With a header, in the order of `shares`."""
-    has_ranges = knows_ranges(columns_of(subject.network))
+    has_ranges = knows_ranges(subject.network.columns)
     rows: Rows = [("Input", "Importance", "Values")]
     for j in shares or range(len(subject.columns)):
         column = subject.columns[j]

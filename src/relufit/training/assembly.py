@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from relufit.network.activations import PolylineUnits
+from relufit.network.input_stage import PolylineInputs
 from relufit.network.member import Layer, Member
 from relufit.network.network import Network
 from relufit.training.bagging import Bag
@@ -46,9 +48,9 @@ def assemble(
     *hidden, last = members[-1].layers
     last = replace(last, bias=last.bias + scaling.centre)
     members[-1] = replace(members[-1], layers=(*hidden, last))
-    lookups, knots = without_unread([m.lookup for m in members if m.lookup is not None], knots)
+    lookups, knots = without_unread([m.lookup for m in members], knots)
     members = [replace(m, lookup=lookup) for m, lookup in zip(members, lookups, strict=True)]
-    return Network(tuple(members), sample.encoding.columns, knots)
+    return Network(tuple(members), sample.encoding.columns, PolylineInputs(knots))
 
 
 def _in_raw_units(
@@ -61,6 +63,8 @@ def _in_raw_units(
     *hidden, last = member.layers
     room = np.where(room > 0, room, 1.0).astype(float)
     clip = Layer(
-        last.weights / room, (last.bias + shift - floor) / room, np.tile([1.0, -1], (len(room), 1))
+        last.weights / room,
+        (last.bias + shift - floor) / room,
+        PolylineUnits(np.tile([1.0, -1], (len(room), 1))),
     )
     return replace(member, layers=(*hidden, clip, Layer(np.diag(room * scale), floor * scale)))

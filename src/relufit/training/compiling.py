@@ -12,6 +12,7 @@ import numpy as np
 from scipy.linalg import solveh_banded
 from scipy.ndimage import uniform_filter1d
 
+from relufit.network.activations import PolylineUnits
 from relufit.network.member import Knots, Layer, Member
 from relufit.training import perceptron
 from relufit.training.activations import silu
@@ -95,7 +96,9 @@ def _compiled(member: Member, demands: Sequence[_Demand], effort: float) -> Memb
         fits = [_polyline(demand, unit, count, cells) for unit, count in enumerate(pieces)]
         starts, bends = map(np.array, zip(*fits, strict=True))
         layer, following, scale = layers[depth], layers[depth + 1], cells / demand.span
-        layers[depth] = Layer(layer.weights * scale, (layer.bias - demand.low) * scale, bends)
+        layers[depth] = Layer(
+            layer.weights * scale, (layer.bias - demand.low) * scale, PolylineUnits(bends)
+        )
         layers[depth + 1] = replace(following, bias=following.bias + starts @ following.weights)
     return replace(member, layers=tuple(layers))
 

@@ -10,6 +10,7 @@ import numpy as np
 from relufit.columns import frames
 from relufit.columns.columns import Columns, no_such_column
 from relufit.columns.kinds import read_columns
+from relufit.network.facts import Facts
 from relufit.network.network import Network
 from relufit.training import facts
 from relufit.training.assembly import assemble
@@ -90,9 +91,10 @@ def fit_network(
         "rows": len(targets),
         "effort": options.effort,
         "loss": options.loss if isinstance(options.loss, str) else float(options.loss),
-        "monotone": {encoding.columns.names[j]: sign for j, sign in directions.items()},
     }
-    return replace(network, output_names=names, facts={**asked, **network.facts})
+    monotone = {encoding.columns.names[j]: sign for j, sign in directions.items()}
+    told = Facts.from_json({**asked, **network.facts})
+    return replace(network, output_names=names, facts=told, monotone=monotone)
 
 
 def _trained(
@@ -128,7 +130,7 @@ def _trained(
         "recipes": facts.recipes(sample, judged, scaling, entries, errors, bags),
         "importance": dict(zip(sample.encoding.columns.names, effects.tolist(), strict=True)),
     }
-    return replace(network, facts=found, calibration=calibration)
+    return replace(network, facts=Facts.from_json(found), calibration=calibration)
 
 
 def _constant(sample: Sample, scaling: Scaling) -> Network:
@@ -143,7 +145,9 @@ def _constant(sample: Sample, scaling: Scaling) -> Network:
         "importance": dict.fromkeys(columns.names, 0.0),
     }
     calibration = calibrate_constant(sample, errors, scaling)
-    return replace(Network.from_layers([layer], columns), facts=found, calibration=calibration)
+    return replace(
+        Network.from_layers([layer], columns), facts=Facts.from_json(found), calibration=calibration
+    )
 
 
 def _group_numbers(groups: Any, n_rows: int, kept: np.ndarray | slice) -> np.ndarray:

@@ -38,7 +38,6 @@ def command(
     from relufit.cli.tables import read_for_model
     from relufit.deploy.compression import compress
     from relufit.deploy.importing import import_network
-    from relufit.network.naming import output_names
 
     full = import_network(model)
     read = read_for_model(data, full, reading)
@@ -51,7 +50,7 @@ def command(
     weights = f"{small.n_stored_weights:,} weights, from {full.n_stored_weights:,}"
     print(printable(f"Wrote {output}: {shape} hidden units; {weights}."))
     distance = small.facts["compression"]
-    for k, name in enumerate(output_names(small)):
+    for k, name in enumerate(small.output_labels):
         rmse, worst, share = (distance[key][k] for key in ("rmse", "worst", "relative_rmse"))
         figures = f"RMSE {rmse:.3g} ({share:.1%} of its spread), at worst {worst:.3g}"
         print(printable(f"Distance from the full model on {name}: {figures}."))

@@ -70,10 +70,9 @@ def command(
 
     from relufit.deploy.importing import import_network
     from relufit.deploy.optimization import optimize
-    from relufit.network.naming import columns_of, output_names
 
     network = import_network(model)
-    columns, outputs = columns_of(network), output_names(network)
+    columns, outputs = network.columns, network.output_labels
     name = outputs[0] if target is None else _find(target, outputs)
     said = 0.0
     with progress_bar("Optimising") as advance:

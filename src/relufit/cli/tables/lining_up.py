@@ -38,8 +38,8 @@ def read_for_model(
     Those of `targets` that the file has are read as numbers. With `keep_others`, the remaining
     columns are kept as they are spelled.
     """
-    columns = _columns_of(model)
-    is_named = model.columns is not None and model.columns.named
+    columns = model.columns.each
+    is_named = model.columns.named
     outputs = model.output_names if isinstance(model, Network) else [model.y_name or ""]
     found: dict[str, str] = {}
 
@@ -53,18 +53,12 @@ def read_for_model(
     table = read_planned(source, options or ReadOptions(), plan)
     inputs = table.frame[[found[column.name] for column in columns]]
     notes = [] if is_named else [f"took {listed(list(inputs.columns))} as the inputs, in order"]
-    if model.columns is None:
+    if model.columns.are_bare:
         _refuse_gaps(inputs, table)
     else:
         notes += _surprises(columns, inputs)
     account = table.with_notes(inputs if keep_others else table.frame, *notes).account
     return ModelTable(inputs.set_axis([column.name for column in columns], axis=1), table, account)
-
-
-def _columns_of(model: Network | Polyline) -> Sequence[Column]:
-    if isinstance(model, Polyline):
-        return model.columns.each
-    return model.columns.each if model.columns else [Column(name) for name in model.input_names]
 
 
 def _find(

@@ -9,6 +9,7 @@ from relufit.deploy.compression.pruning import without_steady_units
 from relufit.deploy.compression.sampling import rows_around
 from relufit.deploy.compression.squashing import squash_for
 from relufit.deploy.importing import import_network
+from relufit.network.facts import Compression, Facts
 from relufit.network.network import Network
 from relufit.training import perceptron
 from relufit.training.encoding import Rows
@@ -89,7 +90,7 @@ class _Lesson:
         self.full, self.cells, self.rng, self.progress, self.done = full, cells, rng, progress, 0.0
         count = int(np.clip(200 * len(cells), 20_000, 300_000))
         around = rows_around(cells, full.columns, min(count, MOST_VALUES // full.n_inputs), rng)
-        self.inputs = around if full.columns is None else full.columns.inputs(around)
+        self.inputs = full.columns.inputs(around)
         self.targets, self.expected = full.evaluate(around), full.evaluate(cells)
 
     def learn(self, depth: int, width: int, share: float) -> Network:
@@ -119,9 +120,8 @@ class _Lesson:
 
 def _monotone_signs(full: Network) -> np.ndarray:
     signs = np.zeros(full.n_inputs)
-    if full.columns is not None:
-        for name, sign in full.facts.get("monotone", {}).items():
-            signs[full.columns.input_starts[full.columns.names.index(name)]] = sign
+    for name, sign in full.monotone.items():
+        signs[full.columns.input_starts[full.columns.names.index(name)]] = sign
     return signs
 
 
@@ -130,13 +130,9 @@ def _with_distance(
 ) -> Network:
     own = small.evaluate(cells)
     rmse, spread = np.sqrt(np.mean((own - expected) ** 2, axis=0)), expected.std(axis=0)
-    facts = {key: full.facts[key] for key in ("monotone", "loss") if key in full.facts}
-    facts["compression"] = {
-        "rmse": rmse.tolist(),
-        "worst": abs(own - expected).max(axis=0).tolist(),
-        "relative_rmse": np.divide(
-            rmse, spread, out=np.zeros_like(rmse), where=spread > 0
-        ).tolist(),
-    }
+    relative = np.divide(rmse, spread, out=np.zeros_like(rmse), where=spread > 0)
+    worst = abs(own - expected).max(axis=0)
+    distance = Compression(rmse.tolist(), worst.tolist(), relative.tolist())
+    facts = Facts(loss=full.facts.loss, compression=distance)
     calibration = full.calibration and full.calibration.for_copy(cells, expected, own)
-    return replace(small, facts=facts, calibration=calibration)
+    return replace(small, facts=facts, calibration=calibration, monotone=full.monotone)

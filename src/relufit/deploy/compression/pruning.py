@@ -29,5 +29,5 @@ def without_steady_units(layers: Sequence[Layer], inputs: np.ndarray) -> list[La
             c = c - lift
         weights = np.hstack([W[:, switching], W[:, on] @ mixing])
         kept.append(Layer(weights, np.concatenate([b[switching], b[on] @ mixing + lift])))
-        h, layer = kept[-1].activate(kept[-1].affine(h)), Layer(np.vstack([V[switching], out]), c)
+        h, layer = kept[-1].activation(kept[-1].affine(h)), Layer(np.vstack([V[switching], out]), c)
     return [*kept, layer]

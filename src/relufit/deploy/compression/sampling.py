@@ -13,7 +13,7 @@ SWAP_CHANCE = 0.2  # for a row, that it takes any one cell from a random other r
 
 
 def rows_around(
-    cells: np.ndarray, columns: Columns | None, count: int, rng: np.random.Generator
+    cells: np.ndarray, columns: Columns, count: int, rng: np.random.Generator
 ) -> np.ndarray:
     """`count` rows of cells: real ones, moved along the line to a neighbour and then shaken.
 
@@ -21,9 +21,7 @@ def rows_around(
     are best spent. Shaking and swapping keep it sound a little way off that shape.
     """
     cells = cells[rng.permutation(len(cells))[:ANCHORS]]
-    text = np.array(
-        [c.kind == "text" for c in columns.each] if columns else [False] * cells.shape[1]
-    )
+    text = np.array([c.kind == "text" for c in columns.each])
     neighbours = _neighbours(cells, text)
     own = rng.permutation(count) % len(cells)
     here, there = cells[own], cells[neighbours[own, rng.integers(neighbours.shape[1], size=count)]]

@@ -12,6 +12,7 @@ from relufit.deploy.exporting import numpy_runtime
 from relufit.deploy.exporting.c_float_routines import ANY_PIECE, EVEN_PIECE, HOLD, LOOKUP, ROUTINES
 from relufit.deploy.exporting.draft import Draft, Path, Source
 from relufit.deploy.exporting.packed_arrays import Arrays, pack
+from relufit.network.input_stage import PolylineInputs
 from relufit.network.network import Network
 from relufit.network.polyline import Polyline
 
@@ -92,7 +93,8 @@ def _array(p: str, name: str, array: np.ndarray) -> str:
 
 def _network_code(network: Network, arrays: Arrays, kind: type) -> Iterator[str]:
     layers = [layer for member in network.members for layer in member.layers]
-    width = max(max(layer.weights.shape) if network.knots else len(layer.bias) for layer in layers)
+    polylines = isinstance(network.stage, PolylineInputs)
+    width = max(max(layer.weights.shape) if polylines else len(layer.bias) for layer in layers)
     yield f"static inline {SIGNATURE}\n{{"
     if 2 * width * np.dtype(kind).itemsize > MAX_STACK_BYTES:
         yield "    /* Too large for a stack, so only one call may run at a time. */"
@@ -100,14 +102,14 @@ def _network_code(network: Network, arrays: Arrays, kind: type) -> Iterator[str]
     else:
         yield f"    ${{p}}_real h[2][{width}];"
     yield f"    ${{p}}_real total[{network.n_outputs}] = {{0}};\n    ${{p}}_index i;"
-    if network.knots is not None:
-        n = len(network.knots.each)
+    if polylines:
+        n = len(network.columns.each)
         yield f"    ${{p}}_index slots[{n}];\n    ${{p}}_real shares[{n}];"
         yield f"    for (i = 0; i < {n}; i++) slots[i] = ${{p}}_locate(i, x, shares + i);"
     outputs = f"    for (i = 0; i < {network.n_outputs}; i++)"
     for m, member in enumerate(network.members):
         held = "x"
-        if member.lookup is not None:
+        if polylines:
             n, each, held = len(member.lookup.columns), member.lookup.values.shape[1], "h[1]"
             table = f"${{p}}_m{m}_columns, {n}, ${{p}}_m{m}_values, {each}"
             yield f"    ${{p}}_channels({table}, slots, shares, {held});"

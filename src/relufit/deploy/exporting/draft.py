@@ -9,7 +9,6 @@ import numpy as np
 
 from relufit.columns.columns import Column
 from relufit.deploy.domain import Domain
-from relufit.network.naming import columns_of, output_names
 from relufit.network.network import Network
 from relufit.network.polyline import Polyline
 
@@ -49,12 +48,12 @@ def too_big(what: str, size: str, limit: str) -> ValueError:
 
 def describe(network: Network) -> list[str]:
     """The inputs and outputs in order, one to a line. Users' text appears only as its repr."""
-    columns = columns_of(network).each
+    columns = network.columns.each
     inputs = [meaning for column in columns for meaning in _meanings(column)]
     lines = ["Inputs, in raw units:", *(f"  x[{j}]  {text}" for j, text in enumerate(inputs))]
     if any(column.kind == "text" for column in columns):
         lines.append("For a level that is not listed, all of that column's inputs are 0.")
-    return [*lines, "Outputs:", *(f"  y[{k}]  {y!r}" for k, y in enumerate(output_names(network)))]
+    return [*lines, "Outputs:", *(f"  y[{k}]  {y!r}" for k, y in enumerate(network.output_labels))]
 
 
 def _meanings(column: Column) -> list[str]:

@@ -16,7 +16,6 @@ from relufit.deploy.exporting.draft import Draft, Source, describe
 from relufit.deploy.exporting.draft import Path as AnyPath
 from relufit.deploy.exporting.probes import Probes, make_probes
 from relufit.deploy.importing import import_network, open_model
-from relufit.network.naming import columns_of
 from relufit.network.polyline import Polyline
 
 SINGLE_ERROR = 1e-5  # of an output's standard deviation: the most that float32 may cost by default
@@ -159,7 +158,7 @@ def _read_source(model: Any, X: Any, box: Any, name: str) -> Source:
     network = import_network(model, X)
     holders = (model, getattr(model, "polyline", None), getattr(model, "polyline_", None))
     polyline = next((each for each in holders if isinstance(each, Polyline)), None)
-    known = box is not None or knows_ranges(columns_of(network))
+    known = box is not None or knows_ranges(network.columns)
     return Source(network, polyline, read_domain(network, box) if known else None, name)
 
 
@@ -172,7 +171,7 @@ def _read_precision(precision: Any) -> Any:
 
 def _has_guarantee(model: Any, source: Source) -> bool:
     """A table's worst error and a construction's bound hold in float64, with no room to spare."""
-    return hasattr(model, "error") or "construction" in source.network.facts
+    return hasattr(model, "error") or source.network.facts.construction is not None
 
 
 def _allowed_share(source: Source) -> float:

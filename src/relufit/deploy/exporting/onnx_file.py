@@ -26,7 +26,7 @@ def draft(source: Source, kind: type) -> Draft:
 def _write(source: Source, layers: Layers, path: Path, description: list[str]) -> None:
     model, network = _model(layers), source.network
     model.doc_string = "\n".join(description)
-    columns = network.columns and asdict(network.columns)
+    columns = asdict(network.columns)
     about = json.dumps({"columns": columns, "output_names": network.output_names})
     model.metadata_props.add(key=DESCRIPTION_KEY, value=about)
     bounds = [

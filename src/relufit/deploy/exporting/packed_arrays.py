@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from relufit.deploy.exporting.draft import too_big
+from relufit.network.activations import PolylineUnits
+from relufit.network.input_stage import PolylineInputs
 from relufit.network.member import Layer
-from relufit.network.naming import columns_of
 from relufit.network.network import Network
 
 Arrays = dict[str, np.ndarray]
@@ -21,15 +22,15 @@ def pack(network: Network, kind: type, what: str, limit: int) -> Arrays:
     if network.n_stored_weights > limit:
         raise too_big(what, f"{network.n_stored_weights:,} numbers", f"{limit:,}")
     arrays: dict[str, Any] = {"depths": np.array([len(m.layers) for m in network.members])}
-    if network.knots is not None:
-        columns = columns_of(network)
-        arrays["knots"] = np.concatenate([np.append(at, 0) for at in network.knots.each])
-        arrays["slot_starts"] = network.knots.starts
+    if isinstance(network.stage, PolylineInputs):
+        columns, knots = network.columns, network.stage.knots
+        arrays["knots"] = np.concatenate([np.append(at, 0) for at in knots.each])
+        arrays["slot_starts"] = knots.starts
         arrays["input_starts"] = columns.input_starts
         arrays["is_text"] = np.array([column.kind == "text" for column in columns.each], int)
         arrays["has_gaps"] = np.array([column.has_gaps for column in columns.each], int)
     for m, member in enumerate(network.members):
-        if member.lookup is not None:
+        if isinstance(network.stage, PolylineInputs):
             arrays[f"m{m}_columns"] = member.lookup.columns
             arrays[f"m{m}_values"] = member.lookup.values
         for k, layer in enumerate(member.layers):
@@ -45,6 +46,7 @@ def _layer_arrays(layer: Layer, hidden: bool) -> Arrays:
     else:
         by_unit = layer.weights.tocsc().sorted_indices()
         arrays |= {"weights": by_unit.data, "sources": by_unit.indices, "starts": by_unit.indptr}
-    if layer.bends is not None and hidden:
-        arrays["heights"] = np.pad(layer.bends.cumsum(axis=1).cumsum(axis=1), ((0, 0), (1, 0)))
+    if isinstance(layer.activation, PolylineUnits) and hidden:
+        slopes, _ = layer.activation.pieces
+        arrays["heights"] = np.pad(slopes.cumsum(axis=1), ((0, 0), (1, 0)))
     return arrays

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from relufit.deploy.exporting.draft import Source
-from relufit.network.naming import columns_of
 
 MOST, FEWEST = 2048, 128
 WORK = 1e10  # multiplications by the dense layers, which limits the count for a big model
@@ -31,7 +30,7 @@ class Probes:
 
 def make_probes(source: Source, X: Any) -> Probes:
     network, domain, rng = source.network, source.domain, np.random.default_rng(0)
-    columns = columns_of(network)
+    columns = network.columns
     count = int(np.clip(WORK / network.n_dense_weights, FEWEST, MOST))
     if domain is None:
         cells = rng.standard_normal((count, len(columns.each)))

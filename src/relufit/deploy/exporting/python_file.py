@@ -14,7 +14,6 @@ from relufit._util.atomic import replacing
 from relufit.deploy.exporting import numpy_runtime
 from relufit.deploy.exporting.draft import Draft, Path, Source
 from relufit.deploy.exporting.packed_arrays import Arrays, pack
-from relufit.network.naming import columns_of
 
 MAX_NUMBERS = 20_000_000
 TEMPLATE = '''\
@@ -53,7 +52,7 @@ def draft(source: Source, kind: type) -> Draft:
 
 
 def _write(source: Source, arrays: Arrays, path: Path, description: list[str]) -> None:
-    columns, packed = columns_of(source.network), io.BytesIO()
+    columns, packed = source.network.columns, io.BytesIO()
     np.savez_compressed(packed, allow_pickle=False, **arrays)
     plain = json.loads(json.dumps(asdict(columns)))["each"]  # with no NumPy types in its repr
     if source.polyline is not None:

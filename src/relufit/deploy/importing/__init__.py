@@ -9,7 +9,6 @@ import numpy as np
 
 from relufit.columns import frames
 from relufit.columns.columns import Columns, knows_ranges
-from relufit.deploy.importing.steps import plain_columns
 from relufit.network.model_file import load
 from relufit.network.network import Network, as_network
 
@@ -62,7 +61,9 @@ def _with_ranges(network: Network, X: Any) -> Network:
     cells = network.cells(X)
     if not len(cells):
         raise ValueError("X has no rows to take the ranges from.")
-    columns = network.columns or plain_columns(network.n_inputs, frames.frame_names(X))
+    columns = network.columns
+    if columns.are_bare and not columns.named:
+        columns = Columns.bare(network.n_inputs, frames.frame_names(X))
     each, has_fills = [], knows_ranges(columns)  # new fills would change what the model predicts
     for column, values in zip(columns.each, cells.T, strict=True):
         known = values[~np.isnan(values)]

@@ -11,7 +11,7 @@ import numpy as np
 
 from relufit.columns.columns import Columns
 from relufit.deploy.extras import require
-from relufit.deploy.importing.steps import Folder, plain_columns
+from relufit.deploy.importing.steps import Folder
 from relufit.network.network import Network
 
 DESCRIPTION_KEY = "relufit"  # in the model's metadata: its columns and output names, as JSON
@@ -31,7 +31,7 @@ def read_onnx(path: str | os.PathLike[str]) -> Network:
 
     try:
         network = from_onnx(onnx.load(os.fspath(path), format="protobuf"))
-        if network.columns is None and bounds_path(path).exists():
+        if network.columns.are_bare and bounds_path(path).exists():
             return _with_bounds(network, json.loads(bounds_path(path).read_bytes()))
     except (DecodeError, onnx.checker.ValidationError, *MALFORMED) as error:
         raise ValueError(f"{path} or its bounds file is damaged, or not ONNX: {error}") from None
@@ -103,6 +103,6 @@ def _with_bounds(network: Network, bounds: list[dict[str, Any]]) -> Network:
     ranges = np.array([ends.get(j, (None, None)) for j in range(network.n_inputs)], float)
     if not np.isfinite(ranges).all():
         return network
-    pairs = zip(plain_columns(network.n_inputs, None).each, ranges.tolist(), strict=True)
+    pairs = zip(network.columns.each, ranges.tolist(), strict=True)
     each = (replace(c, low=low, high=high, fill=(low + high) / 2) for c, (low, high) in pairs)
-    return replace(network, columns=Columns(tuple(each)))
+    return replace(network, columns=replace(network.columns, each=tuple(each)))

@@ -10,7 +10,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
-from relufit.deploy.importing.steps import Folder, plain_columns
+from relufit.columns.columns import Columns
+from relufit.deploy.importing.steps import Folder
 from relufit.network.network import Network
 
 
@@ -21,7 +22,7 @@ def from_sklearn(model: Any) -> Network:
     names = getattr(model, "feature_names_in_", None)
     if names is None:
         return network
-    return replace(network, columns=plain_columns(network.n_inputs, names))
+    return replace(network, columns=Columns.bare(network.n_inputs, names))
 
 
 def _add(folder: Folder, model: Any) -> None:

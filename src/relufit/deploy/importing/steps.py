@@ -1,11 +1,8 @@
 """Folding a run of affine steps and ReLUs into plain layers."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-
-from relufit.columns.columns import Column, Columns
 
 Layers = list[tuple[np.ndarray, np.ndarray]]
 
@@ -45,9 +42,3 @@ class Folder:
             raise ValueError("The network must have a fully connected layer before any ReLU.")
         W = np.eye(len(self._done[-1][1])) if self._weights is None else self._weights
         return W * self._scale, np.broadcast_to(self._bias, W.shape[1])
-
-
-def plain_columns(count: int, names: Sequence[str] | None) -> Columns:
-    """Columns of numbers whose ranges are not known."""
-    spelled = [f"x{j}" for j in range(count)] if names is None else map(str, names)
-    return Columns(tuple(map(Column, spelled)), named=names is not None)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from relufit.network.member import Layer
+from relufit.network.activations import Activation, Relu
 
 EPSILON = float(np.finfo(float).eps)
 
@@ -21,15 +21,15 @@ class Chord:
     kinks: np.ndarray  # per box: how many lie inside
 
 
-def activation_chord(bends: np.ndarray | None, low: np.ndarray, high: np.ndarray) -> Chord:
-    if bends is None:
+def activation_chord(unit: Activation, low: np.ndarray, high: np.ndarray) -> Chord:
+    if isinstance(unit, Relu):
         least, most = np.maximum(low, 0), np.maximum(high, 0)
         slope = most / (most - np.minimum(low, 0) + 1e-300)
         error = slope * (least - low) / 2
         return Chord(slope, error, error, least, most, (error > 0).sum(axis=1))
-    unit, at = Layer(None, np.zeros(len(bends)), bends), np.arange(bends.shape[1], dtype=float)
-    heights = unit.activate(at[:, None].repeat(len(bends), axis=1))
-    at_low, at_high = (unit.activate(np.nan_to_num(end)) for end in (low, high))
+    bends, at = unit.bends, np.arange(unit.bends.shape[1], dtype=float)
+    heights = unit(at[:, None].repeat(len(bends), axis=1))
+    at_low, at_high = (unit(np.nan_to_num(end)) for end in (low, high))
     knots = np.where(bends.T != 0, at[:, None], np.inf)
     return _chord(knots[:, None], heights[:, None], low, high, at_low, at_high)
 

@@ -5,6 +5,7 @@ from scipy import sparse
 
 from relufit.columns.columns import Columns
 from relufit.deploy.domain import Domain
+from relufit.network.input_stage import PlainInputs
 from relufit.network.member import Knots, Layer
 from relufit.network.network import Network
 
@@ -14,9 +15,9 @@ Reader = tuple[np.ndarray, tuple[Layer, ...]]  # the channels that a member read
 
 def restrict(network: Network, domain: Domain) -> tuple[list[Table], list[Reader]]:
     """Channels are numbered through all tables, and hold their value outside the knots."""
-    if network.knots is None:
+    if isinstance(network.stage, PlainInputs):
         return _from_inputs(network, domain)
-    return _from_lookups(network, network.knots, domain)
+    return _from_lookups(network, network.stage.knots, domain)
 
 
 def choice_inputs(domain: Domain, column: int, chosen: slice = slice(None)) -> sparse.csr_array:
@@ -39,7 +40,7 @@ def _from_lookups(
             at = np.arange(len(slots), dtype=float)
         blocks = [np.zeros((len(slots), 0))]
         for member, own in zip(network.members, channels, strict=True):
-            if member.lookup is not None and j in member.lookup.columns:
+            if j in member.lookup.columns:
                 blocks.append(member.lookup.values[knots.starts[j] + slots])
                 own.extend(range(count, count := count + blocks[-1].shape[1]))
         tables.append((at, np.hstack(blocks)))
@@ -66,5 +67,5 @@ def _from_inputs(network: Network, domain: Domain) -> tuple[list[Table], list[Re
         own = W[:, start : (start := start + len(first.bias))]
         read = np.flatnonzero(np.diff(own.indptr))
         weights = own[read].toarray() if isinstance(first.weights, np.ndarray) else own[read]
-        readers.append((read, (Layer(weights, first.bias, first.bends), *member.layers[1:])))
+        readers.append((read, (Layer(weights, first.bias, first.activation), *member.layers[1:])))
     return tables, readers

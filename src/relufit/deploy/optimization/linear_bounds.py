@@ -15,7 +15,8 @@ import numpy as np
 from relufit.deploy.domain import Domain
 from relufit.deploy.optimization.chords import EPSILON, Chord, activation_chord, table_chord
 from relufit.deploy.optimization.input_polylines import restrict
-from relufit.network.member import Layer, Matrix
+from relufit.network.activations import RELU, Matrix
+from relufit.network.member import Layer
 from relufit.network.network import Network
 
 BATCH_VALUES = 2**17  # in the slopes of one layer, to stay near the cache
@@ -63,7 +64,7 @@ class _Relaxed:
     ) -> None:
         self.error = error  # of the units' inputs, about their affine form
         self.layer, self.chord, self.reach, self.rounding = layer, chord, reach, rounding
-        self.tunable = (chord.error > 0) & (layer.bends is None)
+        self.tunable = (chord.error > 0) & (layer.activation == RELU)
         self.under = self.slope = self.offset = self.pull = chord.slope
 
     def pull_back(self, pull: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -78,7 +79,7 @@ class _Relaxed:
     def ascend(self, h: np.ndarray, step: float) -> np.ndarray:
         """Follow the bound's lowest point through the layer, raising the lines under it."""
         z = _times(h, self.layer.weights) + self.layer.bias
-        if self.layer.bends is None:
+        if self.layer.activation == RELU:
             self.under = np.clip(self.under + np.copysign(step * self.tunable, z), 0, 1)
         return self.slope * z + self.offset
 
@@ -171,7 +172,7 @@ class Encloser:
             else:
                 error = h.error @ sizes
             z, reach, rounding = _affine(h, error, layer, sizes, terms)
-            chord = activation_chord(layer.bends, z.low, z.high)
+            chord = activation_chord(layer.activation, z.low, z.high)
             hidden.append(_Relaxed(layer, chord, reach, rounding, z.error))
             centre = z.centre * chord.slope + chord.offset
             error = z.error * abs(chord.slope) + chord.error

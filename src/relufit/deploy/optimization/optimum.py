@@ -14,7 +14,6 @@ from relufit.deploy.domain import read_domain
 from relufit.deploy.importing import import_network
 from relufit.deploy.optimization.problem import Problem
 from relufit.deploy.optimization.strategy import Minimisation
-from relufit.network.naming import output_names
 
 REPORT_EVERY = 0.25  # seconds
 RESERVE = 0.5  # seconds of the time limit, for the step that is under way to end
@@ -80,7 +79,7 @@ def optimize(
     if not 0 <= gap < math.inf:
         raise ValueError(f"The gap must be 0 or more; got {gap}.")
     network = import_network(model)
-    domain, names = read_domain(network, box, fixed, integer), output_names(network)
+    domain, names = read_domain(network, box, fixed, integer), network.output_labels
     objective = sign * np.eye(1, len(names), position(output, names))[0]
     rules = read_rules(domain, names, constraints, limits)
     problem = Problem(network, domain, objective, rules, max(gap, 1e-7))

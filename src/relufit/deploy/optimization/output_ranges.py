@@ -10,7 +10,6 @@ from relufit.deploy.domain import Domain, read_domain
 from relufit.deploy.importing import import_network
 from relufit.deploy.optimization.branch_and_bound import Frontier
 from relufit.deploy.optimization.problem import Problem
-from relufit.network.naming import output_names
 from relufit.network.network import Network
 
 WORK = 2e9  # multiplications to spend on tightening, over all outputs
@@ -33,7 +32,7 @@ def output_range(model: Any, box: Any = None) -> tuple[Any, Any]:
 
 
 def _lower_bound(network: Network, domain: Domain, objective: np.ndarray) -> float:
-    rules = read_rules(domain, output_names(network), (), None)
+    rules = read_rules(domain, network.output_labels, (), None)
     frontier = Frontier(Problem(network, domain, objective, rules, gap=1e-6))
     boxes = min(WORK / (2 * network.n_outputs * frontier.enclose.work), MAX_BOXES)
     while frontier.can_split and frontier.visited < boxes:

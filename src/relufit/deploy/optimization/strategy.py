@@ -10,7 +10,9 @@ from relufit.deploy.optimization.branch_and_bound import Frontier
 from relufit.deploy.optimization.local_search import search
 from relufit.deploy.optimization.mixed_integer import Programme
 from relufit.deploy.optimization.problem import Problem
+from relufit.network.activations import RELU
 from relufit.network.chains import Chain
+from relufit.network.input_stage import PLAIN_INPUTS
 
 FEW_KINKS = 12  # with no more switching units than this, the solver finishes at once
 MANY_KINKS = 400  # with more, it would not lift the bound in any time that people wait
@@ -137,8 +139,8 @@ class Minimisation:
     def _n_weights(self) -> float:
         """About how many weights of the plain network are not zero."""
         network = self.problem.network
-        bent = any(layer.bends is not None for m in network.members for layer in m.layers)
-        if network.knots is None and not bent:
+        bent = any(layer.activation != RELU for m in network.members for layer in m.layers)
+        if network.stage == PLAIN_INPUTS and not bent:
             return network.n_stored_weights
         return network.n_dense_weights / len(network.members) + network.widths[0] * network.width
 

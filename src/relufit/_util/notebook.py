@@ -1,19 +1,18 @@
 """A network as a small HTML table, for notebooks."""
 
+from collections.abc import Mapping, Sequence
 from html import escape
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from relufit.network.network import Network
+from typing import Any
 
 LISTED = 5
 
 
-def summary_html(network: "Network") -> str:
-    facts, outputs = network.facts, network.output_names or ("",) * network.n_outputs
-    sizes = (network.n_inputs, *network.widths, network.n_outputs)
-    shape = " → ".join(map(str, sizes)) if network.depth <= 8 else repr(network)
-    lines = [("Layers", shape), ("Stored weights", f"{network.n_stored_weights:,}")]
+def summary_html(
+    sizes: Sequence[int], stored: int, outputs: Sequence[str], facts: Mapping[str, Any]
+) -> str:
+    """`sizes` run from the inputs to the outputs, and `stored` counts the weights."""
+    shown = sizes if len(sizes) <= 10 else [*sizes[:3], f"{len(sizes) - 6:,} more", *sizes[-3:]]
+    lines = [("Layers", " → ".join(map(str, shown))), ("Stored weights", f"{stored:,}")]
     if held := facts.get("held_out"):
         for k, name in enumerate(outputs[:LISTED]):
             figures = f"RMSE {held['rmse'][k]:.4g}, R² {held['r2'][k]:.4f}"

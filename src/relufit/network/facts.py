@@ -1,0 +1,104 @@
+"""What is known about how a network was made. A model file keeps all of it, as JSON.
+
+Lists of numbers have one entry per output. A new field needs a default, so that older files open.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
+from functools import cached_property
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Errors on rows that a fit did not see: its own, a linear fit's and a constant's."""
+
+    rows: int
+    rmse: list[float]
+    r2: list[float]
+    linear_rmse: list[float]
+    linear_r2: list[float]
+    constant_rmse: list[float]
+
+
+@dataclass(frozen=True)
+class RacedRecipe:
+    """A recipe that finished the race. One that lost has no members, and weight 0."""
+
+    name: str
+    members: int
+    weight: float
+    held_out_rmse: list[float]
+    columns: list[str]
+
+
+@dataclass(frozen=True)
+class Compression:
+    """The distance from the model that was compressed."""
+
+    rmse: list[float]
+    worst: list[float]
+    relative_rmse: list[float]  # over the spread of that model's predictions
+
+
+@dataclass(frozen=True)
+class Construction:
+    """The function that was built, and the bound on the error that holds under `assumption`."""
+
+    function: str
+    bound: float
+    assumption: str | None = None
+
+
+@dataclass(frozen=True)
+class Facts(Mapping[str, Any]):
+    """Each fact is None or empty where it does not apply.
+
+    As a mapping, it gives those that apply in their JSON form:
+
+    >>> facts = Facts(compression=Compression(rmse=[0.1], worst=[0.4], relative_rmse=[0.01]))
+    >>> facts.compression.rmse, facts["compression"]["rmse"], list(facts)
+    ([0.1], [0.1], ['compression'])
+    """
+
+    rows: int | None = None
+    effort: str | None = None
+    loss: str | float | None = None  # a number is a quantile
+    held_out: HeldOut | None = None
+    recipes: list[RacedRecipe] = field(default_factory=list)
+    importance: dict[str, float] = field(default_factory=dict)  # each column's share
+    compression: Compression | None = None
+    construction: Construction | None = None
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any]) -> "Facts":
+        """The reverse of `dict(facts)`. Names that are no field are left out."""
+        return _typed(cls, values)
+
+    @cached_property
+    def _json(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value not in (None, [], {})}
+
+    def __getitem__(self, name: str) -> Any:
+        return self._json[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._json)
+
+    def __len__(self) -> int:
+        return len(self._json)
+
+
+def _typed(kind: Any, value: Any) -> Any:
+    """A JSON value as the dataclass, the list of them or the optional one that `kind` names."""
+    if value is None:
+        return None
+    if isinstance(kind, UnionType):
+        return _typed(get_args(kind)[0], value)
+    if get_origin(kind) is list:
+        return [_typed(get_args(kind)[0], item) for item in value]
+    if isinstance(kind, type) and is_dataclass(kind):
+        hints, names = get_type_hints(kind), (f.name for f in fields(kind) if f.name in value)
+        return kind(**{name: _typed(hints[name], value[name]) for name in names})
+    return value
