@@ -5,7 +5,7 @@ import relufit
 
 TIERS = [
     {"_util", "columns", "network", "formula", "kriging"},
-    {"training", "curves", "construction"},
+    {"tables", "training", "curves", "construction"},
     {"estimators", "deploy", "report", "study"},
     {"explorer"},
     {"cli"},

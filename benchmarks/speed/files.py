@@ -9,7 +9,8 @@ import pandas as pd
 
 from benchmarks.speed import inputs
 from benchmarks.speed.timing import Row, command_row, import_seconds, python, seconds
-from relufit.cli.tables import read_table, write_csv
+from relufit.cli.csv_output import write_csv
+from relufit.tables import read_table
 
 
 def tables() -> Iterator[Row]:

@@ -10,7 +10,7 @@ import pandas as pd
 from benchmarks.scale import composed
 from benchmarks.speed.timing import timed
 from relufit import Network, ReluRegressor, compress
-from relufit.cli.tables import write_csv
+from relufit.cli.csv_output import write_csv
 
 MILLION = 1_000_000
 LEVELS = 20

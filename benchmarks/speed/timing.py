@@ -106,7 +106,7 @@ def command_row(arguments: str, case: str, libraries: str, call_seconds: float =
 def compile_commands() -> None:
     """Fill the bytecode cache, so that no command is charged for it."""
     python(
-        "import relufit, relufit.cli.main, relufit.cli.tables, relufit.report\n"
+        "import relufit, relufit.cli.main, relufit.tables, relufit.report\n"
         "import matplotlib.figure, matplotlib.backends.backend_svg\n"
         "[getattr(relufit, name) for name in relufit.__all__]"
     )

@@ -22,6 +22,8 @@ if TYPE_CHECKING:  # type checkers and editors cannot follow __getattr__
     from relufit.network.model_file import load as load
     from relufit.network.network import Network as Network
     from relufit.network.polyline import Polyline as Polyline
+    from relufit.tables import TableError as TableError
+    from relufit.tables import read_table as read_table
 
 __version__ = "0.1.0"
 
@@ -30,6 +32,8 @@ _HOMES = {
     "Network": "network.network",
     "Polyline": "network.polyline",
     "load": "network.model_file",
+    "read_table": "tables",
+    "TableError": "tables",
     "ReluRegressor": "estimators.relu_regressor",
     "LeastSquaresNet": "estimators.least_squares_net",
     "PolylineRegressor": "estimators.polyline_regressor",

@@ -1,6 +1,7 @@
 """Words for messages, and users' text made safe for a CSV file."""
 
 import re
+from collections.abc import Sequence
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _HARMLESS = re.compile(r"[+-]|[+-]?[0-9.,]+(?:[eE][+-]?[0-9]+)?%?")
@@ -16,3 +17,13 @@ def csv_cell(text: str) -> str:
         text = "'" + text
     # Semicolons and tabs too: a spreadsheet that splits on them must not find a new cell there.
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+
+
+def quoted(cell: object) -> str:
+    text = str(cell)
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def listed(names: Sequence[str]) -> str:
+    shown = ", ".join(map(quoted, names[:3]))
+    return shown if len(names) <= 3 else f"{shown} and {len(names) - 3:,} more"

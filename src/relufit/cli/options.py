@@ -5,13 +5,14 @@ This module imports no pandas, so that `--help` starts quickly.
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from relufit.columns.choices import ReadOptions as ReadOptions
 
 TABLE_HELP = "A table: CSV, TSV, aligned text, gzip, xlsx or Parquet; - for standard input."
 TableArgument = Annotated[Path, typer.Argument(help=TABLE_HELP, show_default=False)]
@@ -27,22 +28,6 @@ class DateOrder(StrEnum):
     DMY = "dmy"
     MDY = "mdy"
     YMD = "ymd"
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """What the user says about a file. Whatever is left at its default is found from the file."""
-
-    text: Sequence[str] = ()
-    ignore: Sequence[str] = ()
-    missing: Sequence[str] = ()
-    decimal: DecimalMark | None = None
-    dates: DateOrder | None = None
-    separator: str | None = None
-    header_row: int | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    max_bytes: int = 4 * 2**30  # unpacked
 
 
 def _option(name: str, kind: Any, help: str, **settings: Any) -> inspect.Parameter:

@@ -66,9 +66,8 @@ def read_curve(
     data: Path, reading: ReadOptions, x: str | None, y: str | None, weights: str | None = None
 ) -> list["pd.Series"]:
     """The columns x, y and any weights, without the rows that have a gap in one."""
-    from relufit._util.wording import counted
-    from relufit.cli.tables import read_table
-    from relufit.cli.tables.wording import listed
+    from relufit._util.wording import counted, listed
+    from relufit.tables import read_table
 
     given = [name for name in (x, y, weights) if name is not None]
     table = read_table(data, reading, columns=given if x and y else None)

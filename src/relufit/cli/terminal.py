@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from relufit._util.atomic import replacing
+from relufit.cli.outputs import kind_of_file, kind_of_suffix
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -39,19 +40,38 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
         yield lambda share: bar.update(task, completed=share)
 
 
-def check_output(output: Path | None, *inputs: Path | None) -> None:
-    """Refuse, before any long work, an output that cannot be written or would replace an input."""
+def check_output(output: Path | None, *inputs: Path | None, writes: str | None = None) -> None:
+    """Refuse, before any long work, an output that cannot be written or would destroy something.
+
+    That is an input, or a file of another kind. A command that writes one format whatever the
+    output's name gives that format's suffix as `writes`.
+    """
     if output is None:
         return
     if output.is_dir():
         raise ValueError(f"{output} is a folder. Name a file to write.")
     if not output.parent.is_dir():
         raise ValueError(f"Cannot write {output}: there is no folder {output.parent}.")
-    if output.is_file() and any(i and i.exists() and i.samefile(output) for i in inputs):
-        raise ValueError(f"{output} is also an input, and would be lost. Name another output.")
+    if output.is_file() and output.stat().st_size:
+        if any(_is_same(source, output) for source in inputs if source):
+            raise ValueError(f"{output} is also an input, and would be lost. Name another output.")
+        old, new = kind_of_file(output), kind_of_suffix(writes or output.suffix)
+        if old != new:
+            raise ValueError(
+                f"{output} is {old}, and would be replaced by {new}. Name another output, or "
+                "delete that file first."
+            )
     is_stream = output.exists() and not output.is_file()
     if not os.access(output if is_stream else output.resolve().parent, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(output))
+
+
+def _is_same(source: Path, output: Path) -> bool:
+    try:
+        read = os.fstat(sys.stdin.fileno()) if str(source) == "-" else source.stat()
+    except (OSError, AttributeError):  # no such file, or no standard input
+        return False
+    return os.path.samestat(read, output.stat())
 
 
 @contextmanager

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from relufit._util.wording import counted
+from relufit._util.wording import counted, listed, quoted
 from relufit.cli.options import ReadOptions
-from relufit.cli.tables.names import find_column, find_columns
-from relufit.cli.tables.reader import Plan, read_planned
-from relufit.cli.tables.sources import Source
-from relufit.cli.tables.table import Table
-from relufit.cli.tables.wording import listed, quoted
+from relufit.tables.names import find_column, find_columns
+from relufit.tables.reader import Plan, read_planned
+from relufit.tables.sources import Source
+from relufit.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)

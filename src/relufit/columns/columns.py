@@ -32,9 +32,11 @@ class Column:
     high: float = 0.0
     fill: float = 0.0
     binary: bool = False  # whether every training value was 0 or 1
+    # How the values were written: "kg", "%", "h:mm", "UTC". Empty if bare, and None if not known.
+    unit: str | None = None
 
     def __post_init__(self) -> None:
-        texts = all(isinstance(text, str) for text in (self.name, *self.levels))
+        texts = all(isinstance(text, str) for text in (self.name, self.unit or "", *self.levels))
         numbers = all(map(math.isfinite, (self.low, self.high, self.fill)))
         if not (texts and numbers and self.kind in ("number", "date", "text")):
             raise ValueError(f"The description of column {self.name!r} is not valid.")

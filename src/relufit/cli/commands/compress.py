@@ -33,11 +33,11 @@ def command(
       relufit compress model.npz data.csv --depth 3 --width 64 -o small.npz
       relufit compress model.npz data.csv --tolerance 0.5 -o small.npz
     """
-    check_output(output, model, data)
+    check_output(output, model, data, writes=".npz")
 
-    from relufit.cli.tables import read_for_model
     from relufit.deploy.compression import compress
     from relufit.deploy.importing import import_network
+    from relufit.tables import read_for_model
 
     full = import_network(model)
     read = read_for_model(data, full, reading)

@@ -44,7 +44,7 @@ def command(
       relufit explore tank.csv --x time --y level
       relufit explore tank.csv --save lecture.html
     """
-    check_output(save, data)
+    check_output(save, data, writes=".html")
     if data is None and (x or y):
         raise ValueError("--x and --y choose columns of a table. Name its file too.")
     sheet = None if data is None else read_sheet(data, reading, x, y)
@@ -71,8 +71,8 @@ def read_sheet(
     y: str | None = None,
     name: str | None = None,
 ) -> "Sheet":
-    from relufit.cli.tables import read_table
     from relufit.explorer.sheets import Sheet
+    from relufit.tables import read_table
 
     table = read_table(source, reading)
     for spelling in filter(None, (x, y)):

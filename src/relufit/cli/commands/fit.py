@@ -73,11 +73,11 @@ def command(
     """
     started = time.perf_counter()
     output = output or _free_name()
-    check_output(output, data)
+    check_output(output, data, writes=".npz")
     chosen_loss, directions = parse_loss(loss), parse_monotone(monotone or ())
 
-    from relufit.cli.tables import find_column
     from relufit.cli.training_data import read_training_data
+    from relufit.tables import find_column
 
     training = read_training_data(data, reading, target, weights, group)
     say(training.account)

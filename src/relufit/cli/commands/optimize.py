@@ -66,7 +66,7 @@ def command(
       relufit optimize small.npz --sense max --fix flow=120 --range speed=1400..3000
       relufit optimize mix.npz --integer age --constraint "cement + slag <= 400"
     """
-    check_output(output, model)
+    check_output(output, model, writes=".csv")
 
     from relufit.deploy.importing import import_network
     from relufit.deploy.optimization import optimize
@@ -104,7 +104,7 @@ def command(
     if output is not None:
         import pandas as pd
 
-        from relufit.cli.tables import write_csv
+        from relufit.cli.csv_output import write_csv
 
         write_csv(pd.DataFrame([point | best.outputs]), output)
 
@@ -112,7 +112,7 @@ def command(
 def _find(spelling: str, names: list[str]) -> str:
     if spelling in names:
         return spelling
-    from relufit.cli.tables import find_column  # which imports pandas
+    from relufit.tables import find_column  # which imports pandas
 
     return find_column(spelling, names)
 

@@ -44,14 +44,15 @@ def command(
         raise ValueError(
             f"--interval takes a share between 0 and 1, such as 0.9; got {interval:g}."
         )
-    check_output(output, model, data)
+    check_output(output, model, data, writes=".csv")
 
     import pandas as pd
 
     from relufit._util.wording import counted
-    from relufit.cli.tables import read_for_model, write_csv
+    from relufit.cli.csv_output import write_csv
     from relufit.network.model_file import load
     from relufit.network.network import Network, as_network
+    from relufit.tables import read_for_model
 
     loaded = load(model)
     network = as_network(loaded)

@@ -51,9 +51,8 @@ def command(
     loaded = load(model)
     X = y = None
     if data is not None:
-        from relufit.cli.tables import read_for_model
-        from relufit.cli.tables.names import match_columns
-        from relufit.cli.tables.wording import listed
+        from relufit._util.wording import listed
+        from relufit.tables import match_columns, read_for_model
 
         network = as_network(loaded)
         if target and len(target) != network.n_outputs:

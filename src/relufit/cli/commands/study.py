@@ -81,7 +81,7 @@ def command(
         for table in tables:
             check_output(table)
 
-    from relufit.cli.tables import write_csv
+    from relufit.cli.csv_output import write_csv
     from relufit.study import run_study
 
     settings: dict[str, Any] = {"function": function, "method": method, "n": n, "d": d}

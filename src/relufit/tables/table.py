@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from relufit._util.wording import counted
-from relufit.cli.tables.names import find_column
-from relufit.cli.tables.wording import quoted
+from relufit._util.wording import counted, quoted
 from relufit.columns import frames
+from relufit.columns.choices import Choice
+from relufit.tables.names import find_column
 
 _KINDS = {"f": "numeric", "M": "date", "O": "text"}
 
@@ -26,6 +26,7 @@ class Table:
     notes: tuple[str, ...] = ()
     line_word: str = "line"
     row_indexes: tuple[str, ...] = ()  # columns that are only a row index saved with the table
+    choices: tuple[Choice, ...] = ()  # other ways to read the file: a workbook's other sheets
 
     @property
     def account(self) -> str:

@@ -9,10 +9,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from relufit.cli.options import ReadOptions
-from relufit.cli.tables.dates import parse_date
-from relufit.cli.tables.numerals import parse_number
-from relufit.cli.tables.wording import quoted
+from relufit._util.wording import quoted
+from relufit.columns.choices import ReadOptions
+from relufit.tables.dates import parse_date
+from relufit.tables.numerals import parse_number
 
 # Gaps wherever they stand. All are in lower case.
 SURE_GAPS = frozenset(

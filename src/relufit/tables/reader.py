@@ -3,22 +3,22 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from relufit._util.wording import counted
-from relufit.cli.options import ReadOptions
-from relufit.cli.tables import levels, meaning
-from relufit.cli.tables.cells import Cells, RawTable
-from relufit.cli.tables.names import find_column, find_columns, folded
-from relufit.cli.tables.numerals import parse_number
-from relufit.cli.tables.sources import Source, label_of, open_table
-from relufit.cli.tables.table import Table
-from relufit.cli.tables.totals import ends_with_sums, labelled_totals
-from relufit.cli.tables.wording import listed, quoted
+from relufit._util.wording import counted, listed, quoted
+from relufit.columns.choices import ReadOptions, TableError
 from relufit.columns.columns import Column
+from relufit.tables import levels, meaning
+from relufit.tables.cells import Cells, RawTable
+from relufit.tables.names import find_column, find_columns, folded
+from relufit.tables.numerals import parse_number
+from relufit.tables.sources import Source, label_of, open_table
+from relufit.tables.table import Table
+from relufit.tables.totals import ends_with_sums, labelled_totals
 
 # How to read a column: as a model knows it, as whatever it holds, as text, or exactly as spelled.
 Plan = Mapping[str, Column | Literal["any", "text", "verbatim"]]
@@ -28,10 +28,13 @@ _SENTINELS = (-99.0, -999.0, -9999.0, -99999.0)
 
 
 def read_table(
-    source: Source, options: ReadOptions | None = None, columns: Sequence[str] | None = None
+    source: Source,
+    options: ReadOptions | None = None,
+    columns: Sequence[str] | None = None,
+    **settings: Any,
 ) -> Table:
     """Read a path, standard input ("-") or bytes. With `columns`, read those alone."""
-    options = options or ReadOptions()
+    options = replace(options or ReadOptions(), **settings)
 
     def plan(names: list[str]) -> Plan:
         wanted = names if columns is None else [find_column(name, names) for name in columns]
@@ -81,7 +84,7 @@ def _about(label: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"{label}: {error}") from None
+        raise TableError(f"{label}: {error}") from None
 
 
 @contextmanager

@@ -10,8 +10,8 @@ import openpyxl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from relufit.cli.options import ReadOptions
-from relufit.cli.tables import read_table
+from relufit.columns.choices import ReadOptions
+from relufit.tables import read_table
 
 PIECES = [
     *[",", ";", "\t", "|", " ", "  ", "\n", "\n", "\r\n", '"', "#", "\0", "\ufeff", "---", "sep=;"],

@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from relufit._util.wording import counted
-from relufit.cli.tables.cells import look_of
-from relufit.cli.tables.layout import Layout, is_decoration
-from relufit.cli.tables.wording import quoted
+from relufit._util.wording import counted, quoted
+from relufit.tables.cells import look_of
+from relufit.tables.layout import Layout, is_decoration
 
 MAX_FOOTER_LINES = 30
 QUOTE = ord('"')

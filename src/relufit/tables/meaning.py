@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from relufit.cli.tables.cells import BOOLEANS, Cells
-from relufit.cli.tables.dates import (
+from relufit._util.wording import quoted
+from relufit.tables.cells import BOOLEANS, Cells
+from relufit.tables.dates import (
     ISO_DATE,
     ORDERS,
     Readings,
@@ -19,9 +20,8 @@ from relufit.cli.tables.dates import (
     parse_date,
     parse_day_number,
 )
-from relufit.cli.tables.levels import read_levels
-from relufit.cli.tables.numerals import CLOCK_UNITS, Number, parse_number
-from relufit.cli.tables.wording import quoted
+from relufit.tables.levels import read_levels
+from relufit.tables.numerals import CLOCK_UNITS, Number, parse_number
 
 FEW_WORDS = 5
 SAMPLE_CELLS = 500

@@ -10,14 +10,14 @@ from itertools import islice
 
 import pandas as pd
 
-from relufit.cli.options import ReadOptions
-from relufit.cli.tables import limits
-from relufit.cli.tables.aligned import aligned_rows
-from relufit.cli.tables.cells import GAPS, Habits, RawTable
-from relufit.cli.tables.layout import Layout, Row, find_layout
-from relufit.cli.tables.numerals import parse_number
-from relufit.cli.tables.records import Dialect, regular_records, split_records
-from relufit.cli.tables.separators import SPACES, find_separator, named_separator
+from relufit.columns.choices import ReadOptions
+from relufit.tables import limits
+from relufit.tables.aligned import aligned_rows
+from relufit.tables.cells import GAPS, Habits, RawTable
+from relufit.tables.layout import Layout, Row, find_layout
+from relufit.tables.numerals import parse_number
+from relufit.tables.records import Dialect, regular_records, split_records
+from relufit.tables.separators import SPACES, find_separator, named_separator
 
 HEAD_LINES = 400
 HEAD_BYTES = 100_000

@@ -3,7 +3,7 @@ import csv
 import numpy as np
 import pandas as pd
 
-from relufit.cli.tables import write_csv
+from relufit.cli.csv_output import write_csv
 
 
 def written(frame, folder):

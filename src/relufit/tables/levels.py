@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from relufit.cli.tables.cells import DOUBTFUL_GAPS, GAPS, SURE_GAPS, Cells
-from relufit.cli.tables.names import folded
-from relufit.cli.tables.numerals import parse_number
+from relufit.tables.cells import DOUBTFUL_GAPS, GAPS, SURE_GAPS, Cells
+from relufit.tables.names import folded
+from relufit.tables.numerals import parse_number
 
 
 def read_levels(cells: Cells) -> tuple[pd.Categorical, str]:

@@ -6,8 +6,8 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from relufit.cli.tables.cells import look_of
-from relufit.cli.tables.names import folded
+from relufit.tables.cells import look_of
+from relufit.tables.names import folded
 
 _TOTAL = r"(?:grand |sub-? ?)?tota(?:ls?|le|al|ux)|sum|summe|somme|suma|gesamt(?:summe)?|合[计計]"
 _STATISTIC = r"mean|average|avg|median|min(?:imum)?|max(?:imum)?|count|std|stdev|sd|mittelwert"

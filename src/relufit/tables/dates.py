@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from relufit.cli.tables.numerals import hour_of_day
+from relufit.tables.numerals import hour_of_day
 
 ORDERS = ("dmy", "mdy", "ymd")
 # A cell's moment under each order of day, month and year that makes it a real date.

@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from relufit.cli.tables.aligned import split_words
-from relufit.cli.tables.cells import look_of
-from relufit.cli.tables.layout import is_decoration
+from relufit.tables.aligned import split_words
+from relufit.tables.cells import look_of
+from relufit.tables.layout import is_decoration
 
 SPACES = " "
 ONE_COLUMN = "\x1f"  # a separator that no cell holds

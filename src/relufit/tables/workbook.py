@@ -15,13 +15,13 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from relufit.cli.options import ReadOptions
-from relufit.cli.tables import limits
-from relufit.cli.tables.cells import RawTable, look_of
-from relufit.cli.tables.delimited import as_lines, read_lines
-from relufit.cli.tables.names import folded
-from relufit.cli.tables.records import Dialect
-from relufit.cli.tables.wording import listed, quoted
+from relufit._util.wording import listed, quoted
+from relufit.columns.choices import ReadOptions
+from relufit.tables import limits
+from relufit.tables.cells import RawTable, look_of
+from relufit.tables.delimited import as_lines, read_lines
+from relufit.tables.names import folded
+from relufit.tables.records import Dialect
 
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OverflowError)
 _LAST_CELL = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')

@@ -11,11 +11,11 @@ from typing import IO
 
 from charset_normalizer import from_bytes
 
-from relufit.cli.options import ReadOptions
-from relufit.cli.tables import limits
-from relufit.cli.tables.cells import RawTable
-from relufit.cli.tables.delimited import read_text
-from relufit.cli.tables.parquet import read_parquet
+from relufit.columns.choices import ReadOptions
+from relufit.tables import limits
+from relufit.tables.cells import RawTable
+from relufit.tables.delimited import read_text
+from relufit.tables.parquet import read_parquet
 
 Source = str | os.PathLike[str] | bytes
 
@@ -38,7 +38,7 @@ def open_table(source: Source, options: ReadOptions) -> RawTable:
     data = _unpacked(_bytes_of(source, options.max_bytes), options.max_bytes)
     try:
         if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            from relufit.cli.tables.workbook import read_workbook  # only workbooks need its import
+            from relufit.tables.workbook import read_workbook  # only workbooks need its import
 
             return read_workbook(data, options)
         if data.startswith(b"PAR1") and b"\0" in data:

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from relufit.cli.tables.cells import look_of
-from relufit.cli.tables.layout import is_decoration
+from relufit.tables.cells import look_of
+from relufit.tables.layout import is_decoration
 
 
 def split_words(line: str) -> list[str]:

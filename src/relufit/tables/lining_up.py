@@ -5,16 +5,15 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from relufit._util.wording import counted
-from relufit.cli.options import ReadOptions
-from relufit.cli.tables.names import match_columns
-from relufit.cli.tables.reader import Plan, read_planned
-from relufit.cli.tables.sources import Source
-from relufit.cli.tables.table import Table
-from relufit.cli.tables.wording import listed, quoted
+from relufit._util.wording import counted, listed, quoted
+from relufit.columns.choices import ReadOptions
 from relufit.columns.columns import Column, no_such_column
 from relufit.network.network import Network
 from relufit.network.polyline import Polyline
+from relufit.tables.names import match_columns
+from relufit.tables.reader import Plan, read_planned
+from relufit.tables.sources import Source
+from relufit.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)

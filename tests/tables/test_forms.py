@@ -10,7 +10,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from relufit.cli.tables import read_table
+from relufit.tables import read_table
 
 NAMES = ["sold", "area", "rooms", "temp", "town", "price"]
 ROWS = [

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from relufit._util.wording import counted
-from relufit.cli.tables.cells import Look, look_of
-from relufit.cli.tables.numerals import parse_number
+from relufit.tables.cells import Look, look_of
+from relufit.tables.numerals import parse_number
 
 Row = Sequence[str]
 SAMPLE_ROWS = 20

@@ -7,8 +7,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from relufit.cli.options import ReadOptions
-from relufit.cli.tables import find_column, read_table
+from relufit.columns.choices import ReadOptions
+from relufit.tables import find_column, read_table
 
 
 def read(content, columns=None, **options):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from relufit.cli.tables import limits
-from relufit.cli.tables.cells import RawTable
 from relufit.columns import frames
+from relufit.tables import limits
+from relufit.tables.cells import RawTable
 
 
 def read_parquet(data: bytes) -> RawTable:
