@@ -12,6 +12,7 @@ from pytest import approx
 from scipy.optimize import linprog
 
 from relufit import tabulate
+from relufit.formula import parse_formula
 
 DENSE = np.linspace(0, 1, 1_000_000)
 
@@ -74,6 +75,37 @@ def test_the_stated_error_holds_between_the_knots(function, relative, options):
     assert 0.9999 * table.error <= errors.max() <= table.error <= 0.02
 
 
+@pytest.mark.parametrize("options", [{"tolerance": 1e-3}, {"pieces": 20}])
+@pytest.mark.parametrize(
+    ("text", "interval", "feature"),
+    [
+        ("x*exp(-x)", (0, 1e9), (0, 30)),
+        ("exp(-x**2)", (-1e9, 3e9), (-6, 6)),
+        ("x + exp(-(1e9*(x - 0.3))^2)", (0, 1), (0.3 - 5e-9, 0.3 + 5e-9)),
+        ("max(0, 1 - 1e8*abs(x - 0.7)) + sqrt(x)", (0, 1), (0.7 - 2e-8, 0.7 + 2e-8)),
+    ],
+)
+def test_c31_a_formulas_error_is_proved_where_samples_see_nothing(text, interval, feature, options):
+    table = tabulate(text, interval, **options)
+    x = np.r_[np.linspace(*feature, 100_001), np.linspace(*interval, 10_001), table.polyline.x]
+    worst = np.abs(table(x) - parse_formula(text).evaluate({"x": x})).max()
+    assert table.proved and "(proved)" in table.summary()
+    assert 0.99 * table.error <= worst <= table.error <= options.get("tolerance", 0.02)
+
+
+@pytest.mark.parametrize("options", [{}, {"even": True}, {"on_curve": True}])
+def test_a_relative_error_is_proved(options):
+    table = tabulate("exp(20*x) * (1 + abs(x - 0.4))", (0, 1), 0.01, relative=True, **options)
+    worst = np.abs(table(DENSE) / (np.exp(20 * DENSE) * (1 + np.abs(DENSE - 0.4))) - 1).max()
+    assert table.proved and 0.999 * table.error <= worst <= table.error <= 0.01
+
+
+@pytest.mark.parametrize(("source", "low"), [("sin(x)/x", -0.7), ("x^x", 0), (np.exp, 0)])
+def test_an_error_that_is_only_sampled_says_so(source, low):
+    table = tabulate(source, (low, 2), 1e-3)
+    assert not table.proved and "not proved" in table.summary()
+
+
 def test_an_even_table_has_the_best_values(hats):
     table = tabulate("sin(12*x^2)", (0, 1), pieces=9, even=True)
     assert_allclose(np.diff(table.polyline.x), table.step)
@@ -115,6 +147,8 @@ def test_straight_functions_and_far_intervals():
         (("log(x)", (0, 1), 0.1), {}, "-inf at x = 0"),
         ((math.sqrt, (-1, 1), 0.1), {}, "fails at x = -1"),
         ((np.floor, (0, 1.5), 0.1), {}, "jumps .* x = 1"),
+        (("x + 1e-12/(x^2 - 0.5)", (0, 1), 0.1), {}, "pole near x = 0.7071"),
+        (("floor(x)", (0, 1.5), 0.1), {}, "jumps .* x = 1"),
         (("sin(x)", (1, 4), 0.1), {"relative": True}, "reaches zero near x = 3.14"),
         (("exp(x)", (0, 1), 1e-12), {}, "over 50,000 pieces"),
         (("exp(x)", (0, 1), 1e-17), {}, "rounding"),

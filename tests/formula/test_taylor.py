@@ -62,3 +62,10 @@ def test_a_derivative_is_bounded_only_if_it_is():
     unit = Interval(0.0, 1.0)
     assert 27 <= derivative_range(parse_formula("sin(3*x)").tree, "x", unit, 3).magnitude < 27.1
     assert derivative_range(parse_formula("sqrt(x)").tree, "x", unit, 1).high == np.inf
+
+
+def test_a_maximum_has_the_derivatives_of_the_side_that_wins():
+    cells = Interval(np.array([-2.0, -0.5, 2.0]), np.array([-1.0, 0.5, 3.0]))
+    _, slope, bend = derivatives(parse_formula("max(x^3, 0)").tree, "x", cells, 2)
+    np.testing.assert_allclose([slope.low, slope.high], [[0, 0, 12], [0, 0.75, 27]], atol=1e-9)
+    np.testing.assert_allclose(bend.high, [0, np.inf, 18], atol=1e-9)

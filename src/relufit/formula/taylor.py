@@ -7,7 +7,7 @@ its derivative alone: g(u) is g(u_0) plus the integral of g'(u) u'.
 import functools
 import math
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -97,7 +97,7 @@ def _series(tree: Tree, values: Mapping[str, Series], length: int) -> Series:
         case "min" | "max":
             pick = np.minimum if tree.name == "min" else np.maximum
             value = Interval(pick(u[0].low, v[0].low), pick(u[0].high, v[0].high))
-            return [value, *[Interval(-np.inf, np.inf)] * (length - 1)]
+            return [value, *_either(u, v, tree.name == "min")]
         case "pow" if isinstance(last, float):
             slope = Call("*", (last, Call("pow", ("u", last - 1)))) if last else 0.0
             return _integrate(intervals.power(u[0], last), slope, u)
@@ -111,6 +111,18 @@ def _series(tree: Tree, values: Mapping[str, Series], length: int) -> Series:
             jump = np.where(value.width == 0, 0.0, np.inf)
             return [value, *[Interval(-jump, jump)] * (length - 1)]
     return _integrate(intervals.apply(tree.name, u[0]), _DERIVATIVES[tree.name], u)
+
+
+def _either(u: Series, v: Series, lesser: bool) -> Iterator[Interval]:
+    """The derivatives of a minimum or a maximum. Where u and v may cross, it has only a slope."""
+    below, above = u[0].high < v[0].low, u[0].low > v[0].high
+    one_wins = [below, above] if lesser else [above, below]
+    for n, (a, b) in enumerate(zip(u[1:], v[1:], strict=True)):
+        low = -np.inf if n else np.minimum(a.low, b.low)
+        high = np.inf if n else np.maximum(a.high, b.high)
+        yield Interval(
+            np.select(one_wins, [a.low, b.low], low), np.select(one_wins, [a.high, b.high], high)
+        )
 
 
 def _integrate(value: Interval, derivative: Tree, u: Series) -> Series:

@@ -13,7 +13,7 @@ import numpy as np
 from relufit._util.wording import counted
 from relufit.curves.has_polyline import HasPolyline
 from relufit.curves.lookup.even_tables import even_table, fewest_even
-from relufit.curves.lookup.target import Grid, Target, TooRough, point_columns, read_target
+from relufit.curves.lookup.target import Grid, Target, TooRough, jump, point_columns, read_target
 from relufit.curves.lookup.tube import fewest_chords, fewest_pieces
 from relufit.curves.plots import plot_table
 from relufit.curves.problem.constraints import positive_number, whole_number
@@ -45,12 +45,17 @@ class Table(HasPolyline):
     def relative(self) -> bool:
         return self.target.relative
 
+    @property
+    def proved(self) -> bool:
+        """Whether `error` is certain. Otherwise it is the worst that a search has found."""
+        return self.target.is_table or self.target.formula is not None
+
     def summary(self) -> str:
         kind = "relative error" if self.relative else "error"
         spacing = "" if self.step is None else f" of width {self.step:.10g}"
         first = (
             f"{counted(self.pieces, 'piece')}{spacing}: worst {kind} {_rounded_up(self.error)}, "
-            f"at x = {self.worst_at:.6g}"
+            f"at x = {self.worst_at:.6g} ({'proved' if self.proved else 'sampled, not proved'})"
         )
         if math.isinf(self.classical_bound):
             return f"{first}\nEven interpolation has no bound h^2 max|f''| / 8: f'' is unbounded."
@@ -87,8 +92,12 @@ def tabulate(
     on_curve  keep the values on the function; this takes about 1.4 times the pieces
     outside   "extend" the end pieces beyond the interval, or "hold" the end values
 
-    The error is measured, on a million samples and a grid that follows the function, and at the top
-    of every peak. It cannot see a feature that falls between all of those.
+    A formula's error is proved by interval arithmetic. A callable's is measured, on a million
+    samples and a grid that follows the function, so a feature between all of those goes unseen.
+
+    >>> table = tabulate("x^2", (0, 1), tolerance=1e-3)
+    >>> table.pieces, table.proved, table.polyline.x.shape
+    (12, True, (13,))
     """
     if (tolerance is None) == (pieces is None):
         raise ValueError("Give either a tolerance (the worst error allowed) or a number of pieces.")
@@ -152,7 +161,7 @@ def _within(target: Target, tolerance: float, even: bool, on_curve: bool) -> tup
             if error <= tolerance:
                 return table, grid
         aim -= min(2 * (error - tolerance), aim / 2)  # the function strays more than its slack
-    raise _jump(at)
+    raise jump(at)
 
 
 def _is_smooth(target: Target) -> bool:
@@ -192,15 +201,8 @@ def _grid(target: Target, error: float, pieces: float) -> Grid:
             if share == COARSEST:
                 raise
     if grid.slack.max() > max(error / 4, 2 * target.rounding):
-        raise _jump(grid.x[grid.slack.argmax()])
+        raise jump(grid.x[grid.slack.argmax()])
     return grid
-
-
-def _jump(at: float) -> ValueError:
-    return ValueError(
-        f"The function jumps or has a pole near x = {at:g}, which a polyline cannot follow. "
-        "Make a table for each side."
-    )
 
 
 def _in_tube(

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from relufit.curves.lookup import proof
 from relufit.curves.problem.points import LARGEST, read_points
 from relufit.formula import Formula, parse_formula
 from relufit.network.polyline import Polyline, as_numbers
@@ -35,13 +37,17 @@ class Grid:
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """`x` and `y` are dense samples, or with `is_table` the corners of the function itself."""
+    """`x` and `y` are samples, or with `is_table` the corners of the function itself.
+
+    With a `formula`, each grid's slack is proved, and so is each table's error.
+    """
 
     function: Function
     x: np.ndarray
     y: np.ndarray
     relative: bool
-    is_table: bool
+    is_table: bool = False
+    formula: Formula | None = None
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         return _checked(self.function, x)
@@ -50,12 +56,16 @@ class Target:
         """What an error is divided by."""
         return np.abs(y) if self.relative else 1.0
 
-    @property
+    @cached_property
     def rounding(self) -> float:
-        return 4 * EPSILON * (1.0 if self.relative else float(np.abs(self.y).max()) or 1e-300)
+        least = 4 * EPSILON * (1.0 if self.relative else float(np.abs(self.y).max()) or 1e-280)
+        return max(least, float(self._value_errors(self.x, self.y).max()))
+
+    def _value_errors(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return proof.value_error(self.formula, x, y) / self.unit(y) if self.formula else np.zeros(1)
 
     def first_grid(self) -> tuple[np.ndarray, np.ndarray]:
-        if len(self.x) <= ALL_POINTS_UP_TO:
+        if self.formula or len(self.x) <= ALL_POINTS_UP_TO:
             return self.x, self.y
         index = np.linspace(0, len(self.x) - 1, FIRST_GRID).astype(int)
         return self.x[index], self.y[index]
@@ -83,7 +93,7 @@ class Target:
     def _halved(self, x: np.ndarray, y: np.ndarray, within: float) -> tuple[np.ndarray, ...]:
         """Cells halved until the function is near each one's middle, and how near."""
         cells, done = np.array([x[:-1], y[:-1], x[1:], y[1:]]), []
-        count, narrowest = len(x), 1e-100 * (x[-1] - x[0])
+        count = len(x)
         while cells.size:
             left, left_y, right, right_y = cells
             middle = (left + right) / 2
@@ -91,7 +101,11 @@ class Target:
             if self.relative:
                 _check_sign(middle, middle_y, self.y[0])
             strays = np.abs(middle_y - left_y - share * (right_y - left_y)) / self.unit(middle_y)
-            split = (strays > within) & (right - left > 8 * np.spacing(np.abs(middle)) + narrowest)
+            last = proof.too_narrow(left, right, x[-1] - x[0])
+            if self.formula:
+                close = last | (strays <= within)
+                strays[close] = self._proved_strays(self.formula, *cells[:, close])
+            split = (strays > within) & ~last
             done.append(np.array([left, left_y, strays])[:, ~split])
             if (count := count + int(split.sum())) > MAX_GRID:
                 raise TooRough(
@@ -105,11 +119,31 @@ class Target:
         left, left_y, strays = found[:, np.argsort(found[0])]
         return np.r_[left, x[-1]], np.r_[left_y, y[-1]], strays
 
+    def _proved_strays(self, formula: Formula, *cells: np.ndarray) -> np.ndarray:
+        left, left_y, right, right_y = cells
+        distance = proof.chord_distance(formula, left, right)
+        if not self.relative:
+            return distance
+        least = np.minimum(np.abs(left_y), np.abs(right_y)) - distance
+        return np.divide(distance, least, out=np.full(len(left), np.inf), where=least > 0)
+
+    def _proved_error(self, line: Polyline, grid: Grid) -> tuple[float, float]:
+        """The table and the grid's chords differ most at a corner of either; add the slack."""
+        x = np.union1d(grid.x, line.x)
+        chords = np.interp(x, grid.x, grid.y)
+        slack = grid.slack[grid.x.searchsorted(x)]
+        errors = np.abs(line(x) - chords) / self.unit(chords) * (1 + self.relative * slack) + slack
+        rounding = self.rounding + self._value_errors(grid.x, grid.y).max()
+        return float(errors.max() * (1 + 1e-9) + rounding), float(x[errors.argmax()])
+
     def worst_error(self, line: Polyline, grid: Grid) -> tuple[float, float]:
         """The largest error anywhere, rounded up, and where it is.
 
-        The error is taken at the samples, the grid and the knots, and its peaks are then climbed.
+        Without a formula it is taken at the samples, the grid and the knots, and its peaks are then
+        climbed.
         """
+        if self.formula:
+            return self._proved_error(line, grid)
 
         def errors(x: np.ndarray, y: np.ndarray) -> np.ndarray:
             return np.abs(line(x) - y) / self.unit(y)
@@ -131,7 +165,9 @@ class Target:
         return float(heights.max() * (1 + 1e-9) + self.rounding), float(at[heights.argmax()])
 
     def most_curvature(self) -> float:
-        """max |f''| by second differences; infinite if they grow however close one looks."""
+        """max |f''|, by intervals or by second differences; infinite if they never settle."""
+        if self.formula:
+            return proof.most_curvature(self.formula, *self.x[[0, -1]])
         if self.is_table:
             return _sharpest_bend(self.x, self.y)[0]
         found = [(*_sharpest_bend(self.x[::k], self.y[::k]), k) for k in (4096, 256, 16, 1)]
@@ -167,15 +203,17 @@ def _sharpest_bend(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
 def read_target(source: Any, interval: Any, relative: bool) -> Target:
     """From a callable, a formula, or a pair (x, y) of points joined by straight lines."""
     if (columns := point_columns(source)) is None:
-        if isinstance(source, str | Formula):
-            source = _formula_function(source)
+        formula = parse_formula(source) if isinstance(source, str) else source
+        if isinstance(formula, Formula):
+            source = _formula_function(formula)
         if interval is None:
             raise ValueError("A function needs an interval, such as tabulate(np.exp, (0, 1), ...).")
         function, count = _for_arrays(source, *_ends(interval))
         x = np.linspace(*_ends(interval), count)
         if not (np.diff(x) > 0).all():
             raise ValueError(f"The interval {interval} is too narrow for its size. Shift x first.")
-        target = Target(function, x, _checked(function, x), relative, is_table=False)
+        proved = _surveyed(formula, x, relative) if isinstance(formula, Formula) else None
+        target = proved or Target(function, x, _checked(function, x), relative)
     else:
         x, y = _corners(columns, interval)
         target = Target(lambda at: np.interp(at, x, y), x, y, relative, is_table=True)
@@ -184,8 +222,32 @@ def read_target(source: Any, interval: Any, relative: bool) -> Target:
     return target
 
 
-def _formula_function(source: str | Formula) -> Function:
-    formula = parse_formula(source) if isinstance(source, str) else source
+def _surveyed(formula: Formula, even: np.ndarray, relative: bool) -> Target | None:
+    """None if intervals cannot follow the formula, which then has to be sampled."""
+    function, x = _formula_function(formula), np.linspace(even[0], even[-1], FIRST_GRID)
+    y = _checked(function, x)
+    try:
+        x = proof.survey(formula, x)
+    except proof.Unprovable as stuck:
+        (at,) = stuck.args
+        beside = np.clip(at + (8 * np.spacing(at) + 1e-100 * np.ptp(x)) * np.arange(3), *x[[0, -1]])
+        if np.abs(_checked(function, beside)).max() > 4 * np.abs(y).max():
+            raise jump(at) from None
+        return None
+    target = Target(function, x, _checked(function, x), relative, formula=formula)
+    if relative:
+        _check_sign(x, target.y, y[0])
+    return target if target.rounding <= 1e-6 * (relative or np.abs(target.y).max() or 1) else None
+
+
+def jump(at: float) -> ValueError:
+    return ValueError(
+        f"The function jumps or has a pole near x = {at:g}, which a polyline cannot follow. "
+        "Make a table for each side."
+    )
+
+
+def _formula_function(formula: Formula) -> Function:
     name, *others = formula.variables or ("x",)
     if others:
         raise ValueError(
