@@ -11,6 +11,19 @@ from relufit.explorer import fits, server, targets
 
 READING = [name for name in vars(ReadOptions()) if name != "max_bytes"]
 QUIET = ["background-networking", "component-update", "sync", "quic", "gpu"]
+FIREFOX_SETTINGS = {
+    "network.dns.disabled": True,
+    "network.captive-portal-service.enabled": False,
+    "security.fileuri.strict_origin_policy": True,  # as users have it; Playwright turns it off
+}
+BROWSERS = {  # the programs to look for, and how to start one
+    "chromium": (["chromium", "chromium-browser"], {"args": [f"--disable-{f}" for f in QUIET]}),
+    # This channel speaks WebDriver BiDi, so it needs no patched build.
+    "firefox": (
+        ["firefox-esr", "firefox"],
+        {"channel": "moz-firefox", "firefox_user_prefs": FIREFOX_SETTINGS},
+    ),
+}
 SUPERSCRIPTS = str.maketrans("\u2212\u207b⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789", ",")
 
 
@@ -72,13 +85,17 @@ def saved_address(save, sales):
 
 @pytest.fixture(scope="module")
 def browser(extra):
+    """The system's Chromium, or its Firefox if RELUFIT_BROWSER=firefox."""
     playwright = extra("playwright.sync_api")
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        (pytest.fail if os.environ.get("RELUFIT_TEST_ALL") else pytest.skip)("needs chromium")
-    with playwright.sync_playwright() as driver:
-        flags = [f"--disable-{feature}" for feature in QUIET]
-        with driver.chromium.launch(executable_path=chromium, args=flags) as running:
-            yield running
+    name = os.environ.get("RELUFIT_BROWSER", "chromium")
+    programs, options = BROWSERS[name]
+    if not (program := next(filter(None, map(shutil.which, programs)), None)):
+        (pytest.fail if os.environ.get("RELUFIT_TEST_ALL") else pytest.skip)(f"needs {name}")
+    with (
+        playwright.sync_playwright() as driver,
+        getattr(driver, name).launch(executable_path=program, **options) as running,
+    ):
+        yield running
 
 
 class Visitor:
@@ -89,7 +106,7 @@ class Visitor:
         self.page = page = browser.new_page(
             **({"viewport": {"width": 1280, "height": 800}} | device)
         )
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(20_000)
         page.on("pageerror", lambda error: self.faults.append(str(error)))
         page.on("console", lambda line: self.faults.append(line.text))
         own = (address, "data:", "blob:")
