@@ -16,9 +16,11 @@ from benchmarks.scale import composed
 from benchmarks.tasks import table_tasks
 from relufit import ReluRegressor
 from relufit.columns.kinds import read_columns
-from relufit.training.encoding import encode_inputs, merge_rows
-from relufit.training.plans import EFFORTS, plan_for
-from relufit.training.trained import NO_FOLD, Sample
+from relufit.training.data.encoding import encode_inputs, merge_rows
+from relufit.training.data.folds import NO_FOLD
+from relufit.training.policy import RECIPES
+from relufit.training.recipes.base import Job
+from relufit.training.recipes.sample import Sample
 
 
 def timed(work):
@@ -37,20 +39,24 @@ def rates(rows: int) -> None:
     encoding, positions = encode_inputs(read_columns(X, slice(None)), True, np.ones(rows))
     table, _ = merge_rows(positions, y[:, None].astype(np.float32), np.ones(rows), None)
     sample = Sample(encoding, table, np.zeros(rows, int))
-    plan = plan_for(EFFORTS["default"], sample, repeats=False)
-    for recipe in plan.minibatch:
-        folds, settings = [NO_FOLD] * plan.together, recipe.settings
-        _, seconds = timed(lambda: recipe.train(sample, folds, encoding.useful, 0))  # noqa: B023
+    recipes = {recipe.name: recipe for recipe in RECIPES}
+    for name in ("noisy", "sharp", "smooth"):
+        recipe = recipes[name].sized(sample, 12)
+        folds, settings = (NO_FOLD,) * (3 if rows < recipe.together_below else 1), recipe.settings
+        job = Job(recipe, folds, encoding.useful)
+        _, seconds = timed(lambda: recipe.train(sample, job, 0))  # noqa: B023
         sizes = [n + 1 for n in (12 * recipe.shape.channels, *recipe.hidden)]
         # Three products a layer, four rotations, and two covariances at every fourth step.
         step = sum(a * b * (6 * settings.batch + 4.5 * (a + b)) for a, b in pairwise(sizes))
         share = step * settings.steps * len(folds) / seconds / product_rate(np.float32)
         print(f"| Minibatch, {recipe.name} | {rows:,} | {share:.0%} |")
-    newton = replace(plan.newton, steps=10, work=1e12)
-    (trained,), seconds = timed(lambda: newton.train(sample, [NO_FOLD], encoding.useful, 0))
-    weights = sum(block.size for block in trained.state.blocks)
+    newton = replace(recipes["newton"], steps=10, work=1e12)
+    (trained,), seconds = timed(
+        lambda: newton.train(sample, Job(newton, (NO_FOLD,), encoding.useful), 0)
+    )
+    weights = sum(block.size for block in trained.notes.state.blocks)
     # J'J and its factor at every step; another factor and its inverse at every second one.
-    work = trained.state.steps * (rows * weights**2 + 2 * weights**3 / 3)
+    work = trained.notes.state.steps * (rows * weights**2 + 2 * weights**3 / 3)
     print(f"| Gauss-Newton | {rows:,} | {work / seconds / product_rate(np.float32):.0%} |")
 
 

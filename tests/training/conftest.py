@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from relufit.columns.kinds import read_columns
-from relufit.training.encoding import encode_inputs, merge_rows
-from relufit.training.trained import Sample, assign_folds
+from relufit.training.data.encoding import encode_inputs, merge_rows
+from relufit.training.data.folds import assign_folds
+from relufit.training.recipes.sample import Sample
 
 
 @pytest.fixture(scope="session")
@@ -22,4 +23,4 @@ def sample():
     weights = rng.uniform(0.5, 2, 120)
     encoding, positions = encode_inputs(read_columns(X, slice(None)), True, weights)
     rows, _ = merge_rows(positions, targets.astype(np.float32), weights, None)
-    return Sample(encoding, rows, assign_folds(len(rows), 4, None))
+    return Sample(encoding, rows, assign_folds(len(rows), 4, None), raced=2, n_folds=4)

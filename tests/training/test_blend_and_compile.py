@@ -7,19 +7,20 @@ from relufit.columns.columns import Columns
 from relufit.network.input_stage import PolylineInputs
 from relufit.network.member import Member
 from relufit.network.network import Network
-from relufit.training.blending import blend
-from relufit.training.compiling import compile_members
-from relufit.training.gauss_newton import Settings
-from relufit.training.losses import Loss
-from relufit.training.newton_recipe import NewtonRecipe
-from relufit.training.trained import assign_folds
+from relufit.training.data.encoding import Rows
+from relufit.training.data.folds import assign_folds
+from relufit.training.ensemble.blend import Blending
+from relufit.training.finish.compile import compile_members
+from relufit.training.likelihoods import Squared
+from relufit.training.recipes.base import Job
+from relufit.training.recipes.newton import NewtonRecipe
 
 
 def test_blend_is_as_good_as_a_search_of_the_simplex():
     rng = np.random.default_rng(0)
     shared = rng.normal(size=(5000, 1))
     errors = np.array([shared + size * rng.normal(size=(5000, 1)) for size in (0.5, 0.8, 9)])
-    shares = blend(errors, np.ones(5000), Loss())[:, 0]
+    shares = Blending().shares(errors, Rows(shared, 0 * shared, np.ones(5000)), Squared())[:, 0]
     grid = [(a, b, 1 - a - b) for a, b in product(np.linspace(0, 1, 51), repeat=2) if a + b <= 1]
     least = np.mean((np.array(grid) @ errors[..., 0]) ** 2, axis=1).min()
     assert np.mean((shares @ errors[..., 0]) ** 2) <= 1.002 * least
@@ -27,8 +28,8 @@ def test_blend_is_as_good_as_a_search_of_the_simplex():
 
 
 def test_polyline_units_keep_to_the_tolerance(sample):
-    recipe = NewtonRecipe("newton", (8, 8), 8, 12, 1e9, Settings())
-    (trained,) = recipe.train(sample, [0], [0, 1, 2], seed=0)
+    recipe = NewtonRecipe("newton", steps=12, small_hidden=(8, 8), pieces=8)
+    trained = recipe.train(sample, Job(recipe, (0,), (0, 1, 2)), seed=0)[0].model
     encoding, positions = sample.encoding, sample.rows.inputs
     smooth = trained.predict(encoding.knots, positions)
     channels, widths = trained.channels(encoding.knots, positions), []

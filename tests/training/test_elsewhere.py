@@ -8,12 +8,15 @@ import pytest
 from joblib import parallel_config
 
 from relufit import ReluRegressor
-from relufit.training import gauss_newton
-from relufit.training.embedding import EmbeddingShape
-from relufit.training.jobs import Job, Runner
-from relufit.training.minibatch import Settings
-from relufit.training.minibatch_recipe import MinibatchRecipe
-from relufit.training.newton_recipe import NewtonRecipe
+from relufit.training.backends import backend_for
+from relufit.training.ensemble.workers import Runner
+from relufit.training.recipes.base import Job
+from relufit.training.recipes.minibatch import MinibatchRecipe
+from relufit.training.recipes.newton import NewtonRecipe
+from relufit.training.solvers import mlp
+from relufit.training.solvers.activations import silu
+from relufit.training.solvers.minibatch.embedding import Embedding, EmbeddingShape
+from relufit.training.solvers.minibatch.trainer import Parameters, Settings, Trainer
 
 X = np.random.default_rng(0).random((150, 3))
 Y = np.sin(4 * X[:, 0]) * X[:, 1] + X[:, 2]
@@ -31,7 +34,7 @@ def test_workers_give_the_same_model(alone):
 @pytest.mark.parametrize(
     ("recipe", "tolerance"),
     [
-        (NewtonRecipe("", (6, 6), 6, 6, 1e9, gauss_newton.Settings()), 1e-2),
+        (NewtonRecipe("", steps=6, small_hidden=(6, 6), pieces=6), 1e-2),
         # Rounding picks the eigenvectors of a covariance of low rank, so these runs drift apart.
         (
             MinibatchRecipe("", (15, 15), EmbeddingShape(8, 2, 1), Settings(300, 32, 0.02, 0.1)),
@@ -42,7 +45,7 @@ def test_workers_give_the_same_model(alone):
 def test_pytorch_runs_the_solvers_as_numpy_does(extra, sample, recipe, tolerance):
     extra("torch")
     own, other = (
-        recipe.train(replace(sample, device=device), [0, 1], [0, 1, 2], seed=0)
+        recipe.train(replace(sample, device=device), Job(recipe, (0, 1), (0, 1, 2)), seed=0)
         for device in ("cpu", "torch")
     )
     for a, b in zip(own, other, strict=True):
@@ -51,16 +54,14 @@ def test_pytorch_runs_the_solvers_as_numpy_does(extra, sample, recipe, tolerance
 
 def test_pytorch_finds_the_same_gradient(extra, sample):
     extra("torch")
-    from relufit.training import backends, embedding, minibatch, perceptron
-
     gradients = []
-    for backend in map(backends.backend_for, ("cpu", "torch")):
+    for backend in map(backend_for, ("cpu", "torch")):
         rng = np.random.default_rng(0)
-        front = embedding.Embedding(backend, sample.encoding, [0, 1, 2], EmbeddingShape(8, 2, 1), 9)
-        matrices = [m + 0.1 for m in perceptron.random_matrices([6, 5, 2], rng)]
-        starts = [minibatch.Parameters(matrices, front.start(rng)) for _ in range(2)]
-        settings = Settings(4, 16, 0.01, 0.0, "silu")
-        trainer = minibatch.Trainer(backend, sample.rows, front, starts, settings, rng)
+        front = Embedding(backend, sample.encoding, [0, 1, 2], EmbeddingShape(8, 2, 1), 9)
+        matrices = [m + 0.1 for m in mlp.random_matrices([6, 5, 2], rng)]
+        starts = [Parameters(matrices, front.start(rng)) for _ in range(2)]
+        settings = Settings(4, 16, 0.01, 0.0, silu)
+        trainer = Trainer(backend, sample.rows, front, starts, settings, rng)
         trainer.batch[...] = backend.array(rng.integers(120, size=(2, 16)))
         trainer.find_gradient()
         gradients.append(backend.numpy(trainer.soap.gradient))
@@ -96,7 +97,7 @@ def test_a_cluster_gets_the_data_once_per_worker(client, sample):
     class Witness:
         name: str = "witness"
 
-        def train(self, sample, folds, columns, seed):
+        def train(self, sample, job, seed):
             import time
 
             time.sleep(0.1)

@@ -1,22 +1,23 @@
-from itertools import islice
-
 import numpy as np
 import pytest
 
-from relufit.training import features
 from relufit.training.backends import Backend
-from relufit.training.evidence import random_state
-from relufit.training.gauss_newton import Model, Settings, iterate
-from relufit.training.jacobian import System
+from relufit.training.data.encoding import Rows
+from relufit.training.solvers.activations import silu
+from relufit.training.solvers.gauss_newton.channels import Design, channels_for, design_on
+from relufit.training.solvers.gauss_newton.evidence import random_state
+from relufit.training.solvers.gauss_newton.jacobian import System
+from relufit.training.solvers.gauss_newton.levenberg_marquardt import Model, Settings, solve
+from relufit.training.solvers.result import Stop
 
 
 def linearised(sample, n_rows):
     """The factored Jacobian, and the same matrix by finite differences."""
     rng = np.random.default_rng(0)
-    channels = features.channels_for(sample.encoding, [0, 1, 2], 4)
-    design = features.design_on(channels, sample.rows.inputs[:n_rows])
+    channels = channels_for(sample.encoding, [0, 1, 2], 4)
+    design = design_on(channels, sample.rows.inputs[:n_rows])
     state = random_state(design, (3, 3), np.ones(2), rng)
-    model, scales = Model(Backend(), design, "silu"), rng.uniform(1, 3, (n_rows, 2))
+    model, scales = Model(Backend(), design, silu), rng.uniform(1, 3, (n_rows, 2))
     deviations = np.sqrt(state.variances)
     columns, row = [], 0
     for block in state.blocks:
@@ -60,8 +61,11 @@ def test_the_evidence_finds_the_noise_and_the_idle_inputs():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(400, 5))
     y = np.sin(X[:, :1]) * X[:, 1:2] + 0.1 * rng.normal(size=(400, 1))
-    design = features.Design(X, X[:, :0], np.zeros(0, int))
+    design = Design(X, X[:, :0], np.zeros(0, int))
     start = random_state(design, (8, 8), np.array([0.05]), rng)
-    *_, state = islice(iterate(Backend(), design, y, np.ones(400), Settings(), start), 30)
+    problem = Backend(), design, Rows(X, y, np.ones(400)), Settings(), start
+    assert solve(*problem, 2).stop is Stop.STEP_LIMIT
+    assert solve(*problem, 9, lambda states: len(states) > 2).stop is Stop.HELD_OUT
+    state = solve(*problem, 30).checkpoints[-1]
     assert np.sqrt(state.noise[0]) == pytest.approx(0.1, rel=0.2)
     assert state.variances[2:5].max() < state.variances[:2].min() / 100

@@ -1,37 +1,41 @@
 import numpy as np
 import pytest
 
-from relufit.training import perceptron
 from relufit.training.backends import Backend
-from relufit.training.embedding import Embedding, EmbeddingShape
-from relufit.training.encoding import Rows
-from relufit.training.losses import Loss
-from relufit.training.minibatch import Parameters, Settings, Trainer
-from relufit.training.plain import revive
-from relufit.training.soap import Soap, schedule_factor
+from relufit.training.data.encoding import Rows
+from relufit.training.dense.descent import revive
+from relufit.training.likelihoods import likelihood_named
+from relufit.training.likelihoods.huber import huber_loss
+from relufit.training.solvers import mlp
+from relufit.training.solvers.activations import relu, silu
+from relufit.training.solvers.minibatch.embedding import Embedding, EmbeddingShape
+from relufit.training.solvers.minibatch.soap import Soap, schedule_factor
+from relufit.training.solvers.minibatch.trainer import Parameters, Settings, Trainer
 
 
-@pytest.mark.parametrize("activation", ["relu", "silu"])
+@pytest.mark.parametrize("activation", [relu, silu])
 @pytest.mark.parametrize("loss", ["squared", "huber", 0.8])
 def test_gradient_matches_finite_differences(sample, activation, loss):
-    rng, loss = np.random.default_rng(1), Loss.named(loss)
+    rng, likelihood = np.random.default_rng(1), likelihood_named(loss)
     rows = Rows(*(part.astype(float) for part in vars(sample.rows).values()))
     embedding = Embedding(Backend(), sample.encoding, [0, 1, 2], EmbeddingShape(5, 2, 1.0), 120)
     starts = [
-        Parameters(perceptron.random_matrices([6, 4, 3, 2], rng), embedding.start(rng))
-        for _ in range(2)
+        Parameters(mlp.random_matrices([6, 4, 3, 2], rng), embedding.start(rng)) for _ in range(2)
     ]
-    settings = Settings(4, 30, 0.01, 0.0, activation, loss)
+    settings = Settings(4, 30, 0.01, 0.0, activation, likelihood)
     trainer = Trainer(Backend(), rows, embedding, starts, settings, rng)
     weights = trainer.soap.weights
     weights += 0.3 * rng.standard_normal(len(weights))
     trainer.batch[...] = batch = rng.integers(120, size=(2, 30))
     trainer.find_gradient()
-    bend = loss.bend(np, trainer.predict(weights, batch) - rows.targets[batch])
+    targets, start = rows.targets[batch], trainer.predict(weights, batch)
 
     def total(flat):
-        errors = trainer.predict(flat, batch) - rows.targets[batch]
-        return (loss.values(np, errors, bend) * rows.weights[batch][..., None]).sum() / 30
+        raw = trainer.predict(flat, batch)
+        values = likelihood.value(raw, targets)
+        if loss == "huber":  # its delta stands still within a step
+            values = huber_loss(raw - targets, likelihood.delta(np, start - targets))
+        return (values * rows.weights[batch][..., None]).sum() / 30
 
     steps = 1e-6 * np.eye(len(weights))
     expected = [(total(weights + step) - total(weights - step)) / 2e-6 for step in steps]
@@ -69,11 +73,11 @@ def test_soap_is_adam_in_the_eigenbasis_of_the_gradient_covariances():
 
 def test_reviving_dead_units_keeps_the_function():
     rng = np.random.default_rng(0)
-    inputs, matrices = rng.normal(size=(200, 3)), perceptron.random_matrices([3, 6, 6, 1], rng)
+    inputs, matrices = rng.normal(size=(200, 3)), mlp.random_matrices([3, 6, 6, 1], rng)
     matrices[-1] += 1
     matrices[0][-1, :2] = matrices[1][-1, 3] = -100
-    before = perceptron.forward(np, matrices, inputs, "relu")[0]
+    before = mlp.forward(np, matrices, inputs, relu)[0]
     revive(matrices, inputs, rng)
-    after, seen, _ = perceptron.forward(np, matrices, inputs, "relu")
+    after, seen, _ = mlp.forward(np, matrices, inputs, relu)
     np.testing.assert_allclose(after, before, atol=1e-12)
     assert all(h.any(axis=0).all() for h in seen)

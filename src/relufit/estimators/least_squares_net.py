@@ -18,10 +18,11 @@ from relufit.estimators.base import NetworkRegressor
 from relufit.network import algebra
 from relufit.network.facts import Facts
 from relufit.network.network import Network
-from relufit.training import least_squares, perceptron
-from relufit.training.encoding import merge_rows
-from relufit.training.plain import Units, check_size
-from relufit.training.targets import read_targets, read_weights
+from relufit.training.data.encoding import merge_rows
+from relufit.training.data.targets import read_targets, read_weights
+from relufit.training.dense import least_squares
+from relufit.training.dense.descent import Units, check_size
+from relufit.training.solvers import mlp
 
 Sizes = int | Sequence[int] | None
 
@@ -100,7 +101,7 @@ class LeastSquaresNet(NetworkRegressor):
         )
         best = min(range(len(tried)), key=lambda k: attempts[k].score)
         self.depth_, self.width_ = tried[best][0]
-        layers = perceptron.to_layers(least_squares.finish(rows, attempts[best], seed))
+        layers = mlp.to_layers(least_squares.finish(rows, attempts[best], seed))
         network = Network.from_layers(units.raw(layers), _columns(X, inputs), names)
         self._flat = np.asarray(y).ndim == 1
         mean_variance = np.mean(units.outputs.scale**2)

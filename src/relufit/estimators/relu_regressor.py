@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import Tags
 
 from relufit.estimators.base import NetworkRegressor
-from relufit.training.fitting import Options, fit_network
+from relufit.training.fit import Options, fit_network
 
 
 class ReluRegressor(NetworkRegressor):

@@ -20,7 +20,7 @@ from joblib import Parallel, delayed, parallel_config
 
 import relufit
 from relufit._util.atomic import replacing
-from relufit.training.jobs import thread_pools
+from relufit._util.threads import one_thread
 
 Progress = Callable[[int, int], None]
 Record = dict[str, Any]
@@ -58,7 +58,7 @@ def carry_out(
 
 def _measure(k: int, run: Run) -> tuple[int, Record]:
     # Dask would send an estimator's inner jobs back to the cluster even with n_jobs=1.
-    with parallel_config(backend="sequential"), thread_pools().limit(limits=1):
+    with parallel_config(backend="sequential"), one_thread():
         start = time.thread_time()
         try:
             found = run.measure()

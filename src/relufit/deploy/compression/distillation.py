@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from relufit._util.threads import one_thread
 from relufit.deploy.compression.pruning import without_steady_units
 from relufit.deploy.compression.sampling import rows_around
 from relufit.deploy.compression.squashing import squash_for
 from relufit.deploy.importing import import_network
 from relufit.network.facts import Compression, Facts
 from relufit.network.network import Network
-from relufit.training import perceptron
-from relufit.training.encoding import Rows
-from relufit.training.jobs import Progress, thread_pools
-from relufit.training.minibatch import Settings
-from relufit.training.plain import CHECKS, Units, check_size, descend, start_matrices
+from relufit.training.data.encoding import Rows
+from relufit.training.dense.descent import CHECKS, Units, check_size, descend, start_matrices
+from relufit.training.ensemble.workers import Progress
+from relufit.training.solvers import mlp
+from relufit.training.solvers.minibatch.trainer import Settings
 
 MAX_INPUTS = 20_000
 MOST_VALUES = 30_000_000  # in the matrix of inputs that the small network learns from
@@ -51,7 +52,7 @@ def compress(
     cells = full.cells(X)
     if len(cells) < 2:
         raise ValueError(f"compress needs rows like those the model will meet; got {len(cells)}.")
-    with thread_pools().limit(limits=1):
+    with one_thread():
         lesson = _Lesson(full, cells, np.random.default_rng(random_state), progress)
         if tolerance is None:
             return lesson.learn(*sizes[0], share=1.0)
@@ -112,7 +113,7 @@ class _Lesson:
             self.done += share / CHECKS
             if self.progress is not None:
                 self.progress(min(self.done, 1.0))
-        layers = units.raw(without_steady_units(perceptron.to_layers(latest), rows.inputs))
+        layers = units.raw(without_steady_units(mlp.to_layers(latest), rows.inputs))
         layers, full = squash.before(layers) if squash else layers, self.full
         small = Network.from_layers(layers, full.columns, full.output_names)
         return _with_distance(small, full, self.cells, self.expected)

@@ -1,0 +1,1 @@
+"""Training one plain network of a given size, for `compress` and `LeastSquaresNet`."""

@@ -1,0 +1,1 @@
+"""From bags of members to a Network, with its intervals and facts."""

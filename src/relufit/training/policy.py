@@ -1,0 +1,113 @@
+"""Policy: every choice that a fit makes, as one frozen value. An effort is one such value.
+
+Each part is a dataclass beside the code that reads it, where its fields are explained. Nothing here
+depends on which table is being fitted, beyond its size and its held-out errors.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from relufit.training.data.folds import Folding
+from relufit.training.ensemble.bag import Bagging
+from relufit.training.ensemble.blend import Blending
+from relufit.training.finish.assemble import Assembling
+from relufit.training.finish.calibrate import Calibrating
+from relufit.training.recipes.base import Recipe
+from relufit.training.recipes.linear import LinearRecipe
+from relufit.training.recipes.minibatch import MinibatchRecipe
+from relufit.training.recipes.newton import NewtonRecipe
+from relufit.training.recipes.screening import Screening
+from relufit.training.solvers.activations import silu
+from relufit.training.solvers.minibatch.embedding import EmbeddingShape
+from relufit.training.solvers.minibatch.trainer import Settings
+
+# Each width is one short of a round number, which the constant unit then fills.
+_NARROW, _WIDE = (63, 63, 31), (95, 63, 31)
+RECIPES: tuple[Recipe, ...] = (
+    LinearRecipe("linear"),
+    MinibatchRecipe("noisy", _WIDE, EmbeddingShape(96, 4, 2.5, 0.02, 0.3), Settings(jitter=0.18)),
+    MinibatchRecipe("sharp", _NARROW, EmbeddingShape(96, 6, 2.0, 0.03, 1.5), Settings()),
+    MinibatchRecipe(
+        "smooth", _NARROW, EmbeddingShape(16, 3, 0.4), Settings(rate=0.025, activation=silu)
+    ),
+    MinibatchRecipe(
+        "remembering",
+        _WIDE,
+        EmbeddingShape(96, 6, 2.0, 0.0, 2.0),
+        Settings(),
+        checks=(1.0,),
+        only_for_repeats=True,
+    ),
+    NewtonRecipe("newton"),
+)
+
+
+@dataclass(frozen=True)
+class Policy:
+    recipes: tuple[Recipe, ...] = RECIPES
+    folding: Folding = field(default_factory=Folding)
+    screening: Screening = field(default_factory=Screening)
+    blending: Blending = field(default_factory=Blending)
+    bagging: Bagging = field(default_factory=Bagging)
+    assembling: Assembling = field(default_factory=Assembling)
+    calibrating: Calibrating = field(default_factory=Calibrating)
+
+    def varied(self, changes: Mapping[str, Any]) -> "Policy":
+        """With other values at dotted paths, which start at a part or at a recipe's name.
+
+        `*` stands for every recipe that has the field, and None takes a recipe out.
+
+        >>> policy = Policy().varied({"bagging.runs": 2, "*.epochs": 5, "newton": None})
+        >>> policy.bagging.runs, policy.recipes[1].epochs
+        (2, 5)
+        """
+        policy = self
+        for path, value in changes.items():
+            head, *rest = path.split(".")
+            if hasattr(policy, head):
+                policy = _changed(policy, [head, *rest], value)
+                continue
+            meant = [
+                recipe
+                for recipe in policy.recipes
+                if recipe.name == head or (head == "*" and hasattr(recipe, rest[0]))
+            ]
+            if not meant:
+                raise ValueError(f"The policy has nothing at {path!r}.")
+            recipes = (_changed(r, rest, value) if r in meant else r for r in policy.recipes)
+            policy = replace(policy, recipes=tuple(filter(None, recipes)))
+        return policy
+
+
+def _changed(part: Any, path: list[str], value: Any) -> Any:
+    if not path:
+        return value
+    return replace(part, **{path[0]: _changed(getattr(part, path[0]), path[1:], value)})
+
+
+EFFORTS = {
+    "fast": Policy().varied(
+        {
+            "noisy": None,
+            "smooth": None,
+            "*.epochs": 10,
+            "*.length": 0.7,
+            "newton.steps": 24,
+            "newton.work": 1.5e9,
+            "folding.judged_rows": 200,
+            "bagging": Bagging(runs=2.5, members=6),
+        }
+    ),
+    "default": Policy(),
+    "best": Policy().varied(
+        {
+            "*.epochs": 38,
+            "*.length": 1.5,
+            "newton.steps": 80,
+            "newton.work": 1e10,
+            "folding.judged_rows": 3000,
+            "bagging": Bagging(runs=25, members=30),
+        }
+    ),
+}

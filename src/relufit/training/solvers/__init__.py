@@ -1,0 +1,1 @@
+"""The two optimisers, and the dense layers that both train."""

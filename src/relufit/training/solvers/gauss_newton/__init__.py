@@ -1,0 +1,1 @@
+"""Levenberg-Marquardt on all weights, with penalties set by the evidence."""

@@ -1,0 +1,1 @@
+"""SOAP on minibatches, behind a first stage of learned polylines."""
