@@ -173,7 +173,7 @@ def test_a_network_too_steep_for_the_solver_gets_no_false_proof(networks):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"box": [(0, 1)]}, "1 entries, but the model has 3"),
+        ({"box": [(0, 1)]}, "1 entries, but there are 3"),
         ({"box": {"sise": (0, 1)}}, "Did you mean 'size'"),
         ({"box": {"size": (2, 1)}}, "low end first"),
         ({"box": {"size": (0, np.inf)}}, "must be finite"),

@@ -29,14 +29,19 @@ class Rules:
     def involve_outputs(self) -> np.ndarray:
         return np.count_nonzero(self.on_outputs, axis=0) > 0
 
+    def with_limit(self, weights: np.ndarray, limit: float) -> "Rules":
+        """With a last rule, outputs @ weights <= limit."""
+        on_points = np.pad(self.on_points, ((0, 0), (0, 1)))
+        return Rules(on_points, np.c_[self.on_outputs, weights], np.append(self.limits, limit))
+
 
 def read_rules(
     domain: Domain, outputs: list[str], constraints: Any, limits: Mapping[Key, Any] | None
 ) -> Rules:
     names, n_columns = domain.columns.names + outputs, len(domain.low)
-    alone = isinstance(constraints, str) or hasattr(constraints, "lb") or _is_triple(constraints)
-    each = [constraints] if alone else constraints or ()
-    rows = [row for constraint in each for row in _rows(constraint, names, n_columns)]
+    rows = [
+        row for constraint in listed(constraints) for row in _rows(constraint, names, n_columns)
+    ]
     for key, ends in (limits or {}).items():
         if np.shape(ends) != (2,):
             raise ValueError(f"The limit on {key!r} is (low, high), with None for no limit.")
@@ -57,6 +62,12 @@ def read_rules(
                 "List the levels that it may take in the box."
             )
     return Rules(table[:n_columns], table[n_columns:-1], table[-1])
+
+
+def listed(constraints: Any) -> list[Any]:
+    """One constraint, several or None, as a list."""
+    alone = isinstance(constraints, str) or hasattr(constraints, "lb") or _is_triple(constraints)
+    return [constraints] if alone else list(constraints or ())
 
 
 def _is_triple(item: Any) -> bool:

@@ -1,7 +1,8 @@
 """The box that a model is optimised or measured over, read from what a user writes.
 
 A *point* has one coordinate per column: the number itself, or, for a column with *choices*
-(text levels, or a gap), the index of the choice.
+(text levels, or a gap), the index of the choice. Its *shares* say how far along each column it
+lies, from 0 to 1, so that uniform shares are uniform over a range, its logarithm or its levels.
 """
 
 import math
@@ -13,18 +14,32 @@ import numpy as np
 
 from relufit.columns import frames
 from relufit.columns.columns import Column, Columns, Key, knows_ranges, position
-from relufit.network.network import Network
+
+MARKS = ("log", "integer")  # the words that may follow a range's ends
 
 
 @dataclass(frozen=True, eq=False)
 class Domain:
-    """`whole` marks coordinates that are whole numbers; `choices` holds cells, by column."""
+    """`whole` marks the coordinates that are not continuous, and `log` the logarithmic ones.
+
+    By column, `choices` holds cells, and `steps` the only values that a number may take.
+    """
 
     columns: Columns
     low: np.ndarray
     high: np.ndarray
     whole: np.ndarray
+    log: np.ndarray
     choices: Mapping[int, np.ndarray]
+    steps: Mapping[int, np.ndarray]
+
+    @property
+    def spacing(self) -> np.ndarray:
+        """The mean distance between each coordinate's values: 0 if it is continuous."""
+        spacing = self.whole.astype(float)
+        for j, steps in self.steps.items():
+            spacing[j] = np.ptp(steps) / max(len(steps) - 1, 1)
+        return spacing
 
     def cells(self, points: np.ndarray) -> np.ndarray:
         cells = points.copy()
@@ -32,18 +47,31 @@ class Domain:
             cells[:, j] = choices[points[:, j].astype(int)]
         return cells
 
-    def row(self, point: np.ndarray) -> np.ndarray:
-        """A point as a row that `predict` takes: floats, or objects if there is text."""
-        cells = self.cells(point[None])[0]
+    def rows(self, points: np.ndarray) -> np.ndarray:
+        """Points as rows that `predict` takes: floats, or objects if there is text."""
+        cells = self.cells(points)
         texts = [j for j, column in enumerate(self.columns.each) if column.kind == "text"]
-        row = cells.astype(object) if texts else cells
+        rows = cells.astype(object) if texts else cells
         for j in texts:
-            row[j] = None if np.isnan(cells[j]) else self.columns.each[j].levels[int(cells[j])]
-        return row
+            levels = np.array([*self.columns.each[j].levels, None], object)
+            rows[:, j] = levels[np.nan_to_num(cells[:, j], nan=-1).astype(int)]
+        return rows
 
     def snap(self, points: np.ndarray) -> np.ndarray:
         """The nearest points of the domain."""
-        return np.clip(np.where(self.whole, np.rint(points), points), self.low, self.high)
+        snapped = np.where(self.whole, np.rint(points), points)
+        for j, steps in self.steps.items():
+            snapped[..., j] = steps[np.searchsorted((steps[1:] + steps[:-1]) / 2, points[..., j])]
+        return np.clip(snapped, self.low, self.high)
+
+    def inward(self, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Boxes (boxes, columns) with their ends moved in to values that the columns take."""
+        first = np.where(self.whole, np.ceil(low), low)
+        last = np.where(self.whole, np.floor(high), high)
+        for j, steps in self.steps.items():
+            first[:, j] = np.r_[steps, np.inf][np.searchsorted(steps, low[:, j])]
+            last[:, j] = np.r_[-np.inf, steps][np.searchsorted(steps, high[:, j], "right")]
+        return first, last
 
     def around(self, point: np.ndarray, share: float) -> "Domain":
         """The part within this share of each range from a point."""
@@ -52,36 +80,86 @@ class Domain:
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Random points; some coordinates fall on a face, where extremes tend to lie."""
-        shares = rng.uniform(-0.1, 1.1, (count, len(self.low)))
-        return self.snap(self.low - self.whole / 2 + shares * (self.high - self.low + self.whole))
+        return self.from_shares(rng.uniform(-0.1, 1.1, (count, len(self.low))))
+
+    def scaled(self, points: np.ndarray) -> np.ndarray:
+        """Points with the logarithm of each logarithmic coordinate."""
+        return np.log(points, out=np.array(points), where=self.log)
+
+    def from_shares(self, shares: np.ndarray) -> np.ndarray:
+        """Points (rows, columns). A share beyond 0 or 1 gives the face of the box."""
+        (low, high), shares = self._scaled_ends(), np.clip(shares, 0, 1)
+        points = low + shares * (high - low)
+        np.exp(points, out=points, where=self.log)
+        for j, steps in self.steps.items():
+            points[:, j] = steps.take((shares[:, j] * len(steps)).astype(int), mode="clip")
+        return self.snap(points)
+
+    def shares(self, points: np.ndarray) -> np.ndarray:
+        low, high = self._scaled_ends()
+        shares = (self.scaled(points) - low) / np.where(high > low, high - low, 1)
+        for j, steps in self.steps.items():
+            shares[:, j] = np.interp(points[:, j], steps, np.arange(len(steps)) + 0.5) / len(steps)
+        return shares
+
+    def _scaled_ends(self) -> np.ndarray:
+        """Half a step wider, so that the first and last whole numbers get their full share."""
+        return self.scaled(np.array([self.low - self.whole / 2, self.high + self.whole / 2]))
 
 
 def read_domain(
-    network: Network,
+    columns: Columns,
     box: Any = None,
     fixed: Mapping[Key, Any] | None = None,
     integer: Iterable[Key] | Key = (),
 ) -> Domain:
     """Columns that `box` and `fixed` leave out keep their training range, or all their levels."""
-    columns = network.columns
-    entries = _entries(box, columns.names)
-    for key, value in (fixed or {}).items():
-        entries[position(key, columns.names)] = math.nan if value is None else value
-    whole = np.zeros(len(entries), bool)
+    entries = box_entries(box, columns.names, fixed)
+    whole, log = np.zeros((2, len(entries)), bool)
     whole[_integer_positions(integer, columns.names)] = True
-    ends, choices, known = np.zeros((len(entries), 2)), {}, knows_ranges(columns)
+    ends, choices, steps = np.zeros((len(entries), 2)), {}, {}
+    known = knows_ranges(columns)
     for j, (column, entry) in enumerate(zip(columns.each, entries, strict=True)):
         if column.kind == "text" or (_is_single(entry) and frames.is_gap(entry)):
             choices[j] = _choices(column, entry)
             ends[j], whole[j] = (0, len(choices[j]) - 1), True
+            continue
+        values, marks = entry_values(entry)
+        whole[j] |= "integer" in marks or (column.binary and entry is None)
+        if is_range(entry):
+            ends[j], log[j] = _range(column, values, known, whole[j]), "log" in marks
         else:
-            whole[j] |= column.binary and entry is None
-            ends[j] = _range(column, entry, known, whole[j])
-    return Domain(columns, ends[:, 0].copy(), ends[:, 1].copy(), whole, choices)
+            steps[j] = _steps(column, values, whole[j])
+            ends[j], whole[j] = steps[j][[0, -1]], True
+        if log[j] and ends[j, 0] <= 0:
+            raise ValueError(f"The range of {column.name!r} is logarithmic, so it must be above 0.")
+    return Domain(columns, ends[:, 0].copy(), ends[:, 1].copy(), whole, log, choices, steps)
+
+
+def entry_values(entry: Any) -> tuple[list[Any], list[str]]:
+    """The values in one column's entry, and the marks after them. One value is both ends."""
+    values = [entry, entry] if entry is None or _is_single(entry) else list(entry)
+    marked = all(isinstance(value, str) and value in MARKS for value in values[2:])
+    return (values[:2], values[2:]) if marked else (values, [])
+
+
+def is_range(entry: Any) -> bool:
+    """Whether an entry for numbers gives two ends, and not a list of the values to take."""
+    values, _ = entry_values(entry)
+    switch = all(isinstance(value, bool) for value in values)
+    return len(values) == 2 and not switch and not isinstance(entry, set | frozenset | range)
 
 
 def _is_single(entry: Any) -> bool:
     return entry is not None and (isinstance(entry, str) or not np.iterable(entry))
+
+
+def box_entries(box: Any, names: list[str], fixed: Mapping[Key, Any] | None = None) -> list[Any]:
+    """One entry per column: None where neither `box` nor `fixed` has one."""
+    entries = _entries(box, names)
+    for key, value in (fixed or {}).items():
+        entries[position(key, names)] = math.nan if value is None else value
+    return entries
 
 
 def _entries(box: Any, names: list[str]) -> list[Any]:
@@ -100,7 +178,7 @@ def _entries(box: Any, names: list[str]) -> list[Any]:
             )
     if len(entries) != len(names):
         raise ValueError(
-            f"The box has {len(entries)} entries, but the model has {len(names)} columns. "
+            f"The box has {len(entries)} entries, but there are {len(names)} columns. "
             "Give one (low, high) per column, or a dict by name."
         )
     return entries
@@ -134,19 +212,29 @@ def _choices(column: Column, entry: Any) -> np.ndarray:
     return np.unique(np.array(cells, float))
 
 
-def _range(column: Column, entry: Any, known: bool, whole: bool) -> tuple[float, float]:
-    ends = [entry, entry] if entry is None or _is_single(entry) else list(entry)
-    if not known and any(end is None for end in ends):
-        raise ValueError(f"This model does not know the range of {column.name!r}. Give one.")
+def _numbers(column: Column, values: list[Any]) -> list[float]:
     try:
-        low, high = (
-            trained if end is None else frames.as_number(end, dates=column.kind == "date")
-            for end, trained in zip(ends, (column.low, column.high), strict=True)
-        )
+        return [frames.as_number(value, dates=column.kind == "date") for value in values]
     except (ValueError, TypeError):
         raise ValueError(
-            f"Column {column.name!r} takes one {column.kind} or a (low, high); got {entry!r}."
+            f"Column {column.name!r} takes one {column.kind}, a list of them, or a (low, high), "
+            f"which 'log' and 'integer' may follow; got {', '.join(map(repr, values[:8]))}."
         ) from None
+
+
+def _steps(column: Column, values: list[Any], whole: bool) -> np.ndarray:
+    steps = np.unique(_numbers(column, values))
+    if not len(steps) or not np.isfinite(steps).all() or (whole and (steps % 1).any()):
+        kind = "whole" if whole else "finite"
+        raise ValueError(f"The levels of {column.name!r} must be one or more {kind} numbers.")
+    return steps
+
+
+def _range(column: Column, ends: list[Any], known: bool, whole: bool) -> tuple[float, float]:
+    if not known and any(end is None for end in ends):
+        raise ValueError(f"The range of {column.name!r} is not known. Give one.")
+    pairs = zip(ends, (column.low, column.high), strict=True)
+    low, high = _numbers(column, [trained if end is None else end for end, trained in pairs])
     if not (math.isfinite(high - low) and low <= high):
         raise ValueError(
             f"The range of {column.name!r} must be finite, low end first; got {low:g} to {high:g}."

@@ -58,12 +58,13 @@ class Frontier:
 
     def _halves(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         low, high, cuts = self.low[chosen], self.high[chosen], self.cuts[chosen]
-        at, whole = (np.arange(len(chosen)), cuts), self.problem.domain.whole[cuts]
+        at = np.arange(len(chosen)), cuts
         middle = np.minimum((low[at] + high[at]) / 2, np.nextafter(high[at], low[at]))
         upper_low, lower_high = low.copy(), high.copy()
-        lower_high[at] = np.where(whole, np.floor(middle), middle)
-        upper_low[at] = np.where(whole, np.floor(middle) + 1, np.nextafter(middle, high[at]))
-        return np.vstack([low, upper_low]), np.vstack([lower_high, high])
+        lower_high[at], upper_low[at] = middle, np.nextafter(middle, high[at])
+        return self.problem.domain.inward(
+            np.vstack([low, upper_low]), np.vstack([lower_high, high])
+        )
 
     def _examine(
         self, low: np.ndarray, high: np.ndarray, inherited: np.ndarray
@@ -88,7 +89,7 @@ class Frontier:
         problem.offer(problem.repair(np.vstack([corners, middle[best]])))
 
         lowest[:, 0] -= min(problem.cutoff, HUGE)
-        low, high = _shrink(low, high, -lowest, slopes, problem.domain.whole)
+        low, high = problem.domain.inward(*_shrink(low, high, -lowest, slopes))
         alive = (bounds < problem.cutoff) & (lowest <= 0).all(axis=1) & (low <= high).all(axis=1)
         single = alive & (low == high).all(axis=1)
         problem.offer(low[single])
@@ -117,7 +118,7 @@ def _price_in_rules(floors: np.ndarray, slopes: np.ndarray) -> None:
 
 
 def _shrink(
-    low: np.ndarray, high: np.ndarray, room: np.ndarray, slopes: np.ndarray, whole: np.ndarray
+    low: np.ndarray, high: np.ndarray, room: np.ndarray, slopes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Cut off each side on which one coordinate alone would use up a linear bound's `room`."""
     with np.errstate(all="ignore"):
@@ -125,6 +126,4 @@ def _shrink(
     rising = np.where(slopes > 0, shares, 1).min(axis=2)
     falling = np.where(slopes < 0, shares, 1).min(axis=2)
     width = (high - low) * (1 + 1e-9)
-    new_low = np.where(whole, np.ceil(high - falling * width), high - falling * width)
-    new_high = np.where(whole, np.floor(low + rising * width), low + rising * width)
-    return np.fmax(low, new_low), np.fmin(high, new_high)
+    return np.fmax(low, high - falling * width), np.fmin(high, low + rising * width)

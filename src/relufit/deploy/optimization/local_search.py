@@ -20,7 +20,7 @@ def search(problem: Problem, deadline: float) -> None:
     for generation in range(GENERATIONS):
         if time.monotonic() > deadline:
             return
-        tries = _steps(problem, walkers, walkers - trail, generation / GENERATIONS)
+        tries = random_steps(problem, walkers, walkers - trail, generation / GENERATIONS)
         values, breaches = problem.offer(tries.reshape(-1, tries.shape[2]))
         order = np.lexsort((values.reshape(len(tries), -1), breaches.reshape(len(tries), -1)))
         trail += (walkers - trail) / 4
@@ -30,14 +30,18 @@ def search(problem: Problem, deadline: float) -> None:
             walkers, trail = walkers[leaders], trail[leaders]
 
 
-def _steps(problem: Problem, walkers: np.ndarray, heading: np.ndarray, age: float) -> np.ndarray:
+def random_steps(
+    problem: Problem, walkers: np.ndarray, heading: np.ndarray, age: float
+) -> np.ndarray:
     """(walkers, tries, columns). Going on along `heading` follows the creases of a network."""
     domain, rng = problem.domain, problem.rng
     shape = (len(walkers), max(problem.batch // len(walkers), 4), walkers.shape[1])
     each = (*shape[:2], 1)
     sizes = (domain.high - domain.low) * 10 ** rng.uniform(-1.5 - 3 * age, 0, each)
     moving = rng.random(shape) < shape[2] ** rng.uniform(-1, 0, each)
-    steps = moving * np.maximum(sizes, domain.whole * rng.random(each)) * rng.standard_normal(shape)
+    steps = (
+        moving * np.maximum(sizes, domain.spacing * rng.random(each)) * rng.standard_normal(shape)
+    )
     steps += heading[:, None] * np.maximum(rng.uniform(-1, 1, each), 0)
     steps[:, 0] = 0
     return problem.repair((walkers[:, None] + steps).reshape(-1, shape[2])).reshape(shape)

@@ -20,6 +20,7 @@ from relufit.network.chains import Chain
 
 Status = highspy.HighsModelStatus
 FEASIBILITY = 1e-8
+RESOLUTION = 1e-7  # of the objective's spread in the box: the solver proves nothing finer
 WATCH_SECONDS = 0.05
 LP_MARGIN = 1e-6  # of a unit's range: covers the tolerances of the programme that found it
 MAX_AMPLIFICATION = 1e7  # past this, errors within the tolerances could swamp the objective
@@ -39,6 +40,13 @@ OPTIONS = {
 }
 
 
+def _solver() -> highspy.Highs:
+    highs = highspy.Highs()
+    for option, value in OPTIONS.items():
+        highs.setOptionValue(option, value)
+    return highs
+
+
 class Programme:
     """Values are *forms*, (1 + variables, values): a constant, then each variable's coefficient.
 
@@ -47,9 +55,7 @@ class Programme:
 
     def __init__(self, problem: Problem, low: np.ndarray, high: np.ndarray) -> None:
         self.problem = problem
-        self.highs = highspy.Highs()
-        for option, value in OPTIONS.items():
-            self.highs.setOptionValue(option, value)
+        self.highs = _solver()
         self.named, self.tops = np.zeros(0, np.int32), np.zeros(0)
         self.whole: list[int] = []
         self.leaks = np.zeros(0)  # how far tolerances can move each variable, in tolerances
@@ -75,22 +81,24 @@ class Programme:
 
         `go_on` is told the bound as it rises, and may stop the solver.
         """
+        self._require_whole()
         problem, highs = self.problem, self.highs
         goal = self.values @ problem.objective
+        scale = min(problem.scale, self.tops @ abs(goal[1:])) or problem.scale
+        unresolved = max(RESOLUTION * scale - problem.tolerance / 2, 0)
 
         def in_units(bound: float) -> float:
-            return min(goal[0] + problem.scale * bound, cutoff)
+            return min(goal[0] + scale * bound, cutoff) - unresolved
 
-        highs.changeColsCost(len(self.named), self.named, goal[1:] / problem.scale)
-        self._require_whole()
-        highs.setOptionValue("mip_abs_gap", problem.tolerance / problem.scale / 10)
+        highs.changeColsCost(len(self.named), self.named, goal[1:] / scale)
+        highs.setOptionValue("mip_abs_gap", problem.tolerance / scale / 10)
         if self.whole:
-            highs.setOptionValue("objective_bound", (cutoff - goal[0]) / problem.scale)
+            highs.setOptionValue("objective_bound", (cutoff - goal[0]) / scale)
         status = self._run_watched(deadline, lambda bound: go_on(in_units(bound)))
         if highs.getSolution().value_valid:
             self._offer(highs.getSolution().col_value)
         if status in (Status.kInfeasible, Status.kObjectiveBound):
-            return cutoff
+            return in_units(np.inf)
         if self.whole and status in (Status.kOptimal, Status.kTimeLimit, Status.kInterrupt):
             return in_units(highs.getInfo().mip_dual_bound)
         return in_units(highs.getObjectiveValue()) if status == Status.kOptimal else -np.inf
@@ -104,7 +112,7 @@ class Programme:
         return status != Status.kInfeasible
 
     def _run(self, deadline: float) -> Status:
-        spent = self.highs.getRunTime()  # the limit applies to all runs together
+        spent = self.highs.getRunTime()  # for a linear programme, the limit counts earlier runs
         self.highs.setOptionValue("time_limit", spent + max(deadline - time.monotonic(), 1e-3))
         self.highs.run()
         return self.highs.getModelStatus()
@@ -134,11 +142,11 @@ class Programme:
         return running.result()
 
     def _require_whole(self) -> None:
+        """In a new solver, since HiGHS's versions differ on when a mixed-integer clock starts."""
+        model, self.highs = self.highs.getModel(), _solver()
+        self.highs.passModel(model)
         kinds = np.full(len(self.whole), highspy.HighsVarType.kInteger)
         self.highs.changeColsIntegrality(len(self.whole), np.array(self.whole, np.int32), kinds)
-        self.highs.setOptionValue("presolve", "choose")
-        self.highs.setOptionValue("simplex_strategy", 1)
-        self.highs.clearSolver()
 
     def _offer(self, solution: np.ndarray | list[float]) -> None:
         variables = np.append(1, np.asarray(solution)[self.named[: len(self.points) - 1]])
@@ -162,23 +170,27 @@ class Programme:
         """The forms of a point's coordinates, and of the plain network's inputs."""
         domain = self.problem.domain
         starts = domain.columns.input_starts
-        counts = [int(high[j] - low[j]) + 1 if j in domain.choices else 1 for j in range(len(low))]
+        listed = {j: np.arange(low[j], high[j] + 1) for j in domain.choices}
+        listed |= {j: at[(at >= low[j]) & (at <= high[j])] for j, at in domain.steps.items()}
+        counts = [len(listed[j]) if j in listed else 1 for j in range(len(low))]
         points, inputs = (
             np.zeros((1 + sum(counts), len(low))),
             np.zeros((1 + sum(counts), starts[-1])),
         )
         for j, count in enumerate(counts):
             rows = 1 + len(self.named) + np.arange(count)
-            if j in domain.choices:
+            if j in listed:
                 added = self._add_variables(np.ones(count), named=True)
                 self._add_rows(np.ones((1, count)), added, np.ones(1), np.ones(1))
-                points[rows, j] = low[j] + np.arange(count)
-                chosen = slice(int(low[j]), int(high[j]) + 1)
-                inputs[rows, starts[j] : starts[j + 1]] = choice_inputs(domain, j, chosen).toarray()
+                points[0, j], points[rows, j] = low[j], listed[j] - low[j]
             else:
                 top, step = (high[j] - low[j], 1) if domain.whole[j] else (1, high[j] - low[j])
                 added = self._add_variables(np.array([top], float), named=True)
                 points[0, j], points[rows, j] = low[j], step
+            if j in domain.choices:
+                chosen = slice(int(low[j]), int(high[j]) + 1)
+                inputs[rows, starts[j] : starts[j + 1]] = choice_inputs(domain, j, chosen).toarray()
+            else:
                 inputs[:, starts[j]] = points[:, j]
             self.whole += added.tolist() * int(domain.whole[j])
         self.leaks = np.ones(len(self.named))

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from relufit.deploy.constraints import read_rules
-from relufit.deploy.domain import Domain, read_domain
 from relufit.deploy.importing import import_network
 from relufit.deploy.optimization.branch_and_bound import Frontier
 from relufit.deploy.optimization.problem import Problem
+from relufit.deploy.region import Region, read_region
 from relufit.network.network import Network
 
 WORK = 2e9  # multiplications to spend on tightening, over all outputs
@@ -23,17 +22,17 @@ def output_range(model: Any, box: Any = None) -> tuple[Any, Any]:
     `optimize` gives the exact ends. `box` is as for `optimize`.
     """
     network = import_network(model)
-    domain, each = read_domain(network, box), np.eye(network.n_outputs)
+    region = read_region(network.columns, network.output_labels, box)
+    each = np.eye(network.n_outputs)
     low, high = (
-        np.array([sign * _lower_bound(network, domain, sign * output) for output in each])
+        np.array([sign * _lower_bound(network, region, sign * output) for output in each])
         for sign in (1, -1)
     )
     return (float(low[0]), float(high[0])) if network.n_outputs == 1 else (low, high)
 
 
-def _lower_bound(network: Network, domain: Domain, objective: np.ndarray) -> float:
-    rules = read_rules(domain, network.output_labels, (), None)
-    frontier = Frontier(Problem(network, domain, objective, rules, gap=1e-6))
+def _lower_bound(network: Network, region: Region, objective: np.ndarray) -> float:
+    frontier = Frontier(Problem(network, region, objective))
     boxes = min(WORK / (2 * network.n_outputs * frontier.enclose.work), MAX_BOXES)
     while frontier.can_split and frontier.visited < boxes:
         frontier.split(math.inf)

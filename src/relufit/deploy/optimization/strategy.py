@@ -21,17 +21,21 @@ LONGEST_TRIAL = 30.0  # seconds
 FIRST_REVIEW = 4096  # boxes; splitting is judged again each time their count doubles
 STALLED = 0.8  # splitting has stalled if a doubling leaves more than this share of the gap
 POLISH_SECONDS = 1.0  # kept back from the time limit
-COARSE, ZOOMS = 1e-3, 4  # a tolerance above this share of the best value earns a closer look
 MAX_WEIGHTS = 2e7  # to multiply out for the solver
 WEIGHT_SECONDS = 2e-7  # a generous cost of that, per weight
 
 
 class Minimisation:
-    """Leaves the best point found in `problem`. `bound` is infinite if no point obeys the rules."""
+    """Leaves the best point found in `problem`. `bound` is infinite if no point obeys the rules.
 
-    def __init__(self, problem: Problem, deadline: float, report: Callable[[float], None]) -> None:
+    It starts from `floor`, a bound that is known already.
+    """
+
+    def __init__(
+        self, problem: Problem, deadline: float, report: Callable[[float], None], floor: float
+    ) -> None:
         self.problem, self.deadline, self.report = problem, deadline, report
-        self.bound = -np.inf
+        self.bound = floor
         self._next_search = 0.0
         self._next_review, self._last_gap = FIRST_REVIEW, np.inf
 
@@ -46,7 +50,7 @@ class Minimisation:
         self.deadline -= min(self._seconds_left() / 20, POLISH_SECONDS)
         self._search()
         frontier, most_kinks = Frontier(problem), MANY_KINKS
-        self.bound = frontier.bound
+        self.bound = max(self.bound, frontier.bound)
         while problem.value > self.bound + problem.tolerance and self._seconds_left() > 0:
             self.report(self.bound)
             kinks = frontier.kinks(*frontier.hull())
@@ -62,24 +66,6 @@ class Minimisation:
         self.deadline = min(end, time.monotonic() + 10 * POLISH_SECONDS)
         self._polish(frontier)
         return self.bound
-
-    def zoom(self) -> None:
-        """In a box far larger than the model's features, the tolerance dwarfs the best value.
-
-        So solve again in ever smaller boxes round the best point, each with its own tolerance.
-        """
-        whole = near = self.problem
-        for _ in range(ZOOMS):
-            if whole.point is None or near.tolerance < COARSE * abs(whole.value):
-                return
-            if self._seconds_left() <= 0:
-                return
-            domain = near.domain.around(whole.point, 1e-3)
-            near = Problem(whole.network, domain, whole.objective, whole.rules, whole.gap)
-            near.offer(whole.point[None])
-            Minimisation(near, self.deadline, lambda _: self.report(self.bound)).run()
-            if near.point is not None:
-                whole.offer(near.point[None])
 
     def _seconds_left(self) -> float:
         return self.deadline - time.monotonic()
