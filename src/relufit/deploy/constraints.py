@@ -64,6 +64,16 @@ def read_rules(
     return Rules(table[:n_columns], table[n_columns:-1], table[-1])
 
 
+def read_weights(output: Key | Mapping[Key, float], names: list[str]) -> np.ndarray:
+    """(outputs,) from one output, or from {output: weight}."""
+    weights = np.zeros(len(names))
+    for key, weight in (output if isinstance(output, Mapping) else {output: 1}).items():
+        weights[position(key, names)] += weight
+    if not (weights.any() and np.isfinite(weights).all()):
+        raise ValueError(f"The outputs' weights must be finite, and not all 0; got {output}.")
+    return weights
+
+
 def listed(constraints: Any) -> list[Any]:
     """One constraint, several or None, as a list."""
     alone = isinstance(constraints, str) or hasattr(constraints, "lb") or _is_triple(constraints)

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from relufit.columns.columns import Key, position
+from relufit.columns.columns import Key
+from relufit.deploy.constraints import read_weights
 from relufit.deploy.importing import import_network
 from relufit.deploy.optimization.local_search import search
 from relufit.deploy.optimization.problem import Problem
@@ -98,7 +99,7 @@ def optimize(
     network = import_network(model)
     names = network.output_labels
     region = read_region(network.columns, names, box, fixed, integer, constraints, limits)
-    weights, gap = _weights(output, names), max(gap, 1e-7)
+    weights, gap = read_weights(output, names), max(gap, 1e-7)
     check_margin(region, margin)
     seconds, reported = time_limit or math.inf, -math.inf
     deadline = start + max(seconds - RESERVE, 0.9 * seconds)
@@ -158,15 +159,6 @@ def no_point(margin: float | None, proved: bool) -> str:
         "Found no point that meets the constraints and limits in the time allowed. "
         "Loosen them, raise the time limit, or compress the model first."
     )
-
-
-def _weights(output: Key | Mapping[Key, float], names: list[str]) -> np.ndarray:
-    weights = np.zeros(len(names))
-    for key, weight in (output if isinstance(output, Mapping) else {output: 1}).items():
-        weights[position(key, names)] += weight
-    if not (weights.any() and np.isfinite(weights).all()):
-        raise ValueError(f"The outputs' weights must be finite, and not all 0; got {output}.")
-    return weights
 
 
 class _Side:

@@ -1,0 +1,1 @@
+"""Design studies: which runs first, which next, which inputs matter, and what trades off."""
