@@ -6,7 +6,7 @@ import relufit
 TIERS = [
     {"_util", "columns", "network", "formula", "kriging"},
     {"tables", "training", "curves", "construction"},
-    {"estimators", "deploy", "report", "study"},
+    {"estimators", "deploy", "experiments", "report", "study"},
     {"explorer"},
     {"cli"},
 ]

@@ -18,6 +18,10 @@ if TYPE_CHECKING:  # type checkers and editors cannot follow __getattr__
     from relufit.estimators.least_squares_net import LeastSquaresNet as LeastSquaresNet
     from relufit.estimators.polyline_regressor import PolylineRegressor as PolylineRegressor
     from relufit.estimators.relu_regressor import ReluRegressor as ReluRegressor
+    from relufit.experiments.first_runs import design as design
+    from relufit.experiments.next_runs import suggest as suggest
+    from relufit.experiments.sobol import sensitivity as sensitivity
+    from relufit.experiments.trade_offs import pareto as pareto
     from relufit.formula import parse_formula as parse_formula
     from relufit.network.model_file import load as load
     from relufit.network.network import Network as Network
@@ -49,6 +53,10 @@ _HOMES = {
     "output_range": "deploy.optimization",
     "gradient": "deploy.optimization",
     "optimize": "deploy.optimization",
+    "design": "experiments.first_runs",
+    "suggest": "experiments.next_runs",
+    "sensitivity": "experiments.sobol",
+    "pareto": "experiments.trade_offs",
 }
 __all__ = list(_HOMES)
 

@@ -35,6 +35,12 @@ class Region:
         self._rounded_limits = self.limits + ROUNDING * terms
         self._loose_limits = self._rounded_limits + SLACK * reach
 
+    @property
+    def constrained(self) -> str:
+        """The columns in the rules, for a message."""
+        names = np.array(self.domain.columns.names)[self.normals.any(axis=1)]
+        return ", ".join(map(repr, names.tolist()))
+
     def allows(self, points: np.ndarray) -> np.ndarray:
         """(rows,) for points of the domain."""
         return (points @ self.normals <= self._loose_limits).all(axis=1)
@@ -77,10 +83,9 @@ class Region:
         continuous = replace(domain, whole=np.zeros_like(domain.whole), steps={})
         points = self.repair(Region(continuous, self.rules).repair(points[: tries // 2]))
         if not (allowed := self.allows(points)).any():
-            names = np.array(domain.columns.names)[self.normals.any(axis=1)].tolist()
             raise ValueError(
-                f"Found no point in the box that meets the constraints on "
-                f"{', '.join(map(repr, names))}. Loosen them, or widen the box."
+                f"Found no point in the box that meets the constraints on {self.constrained}. "
+                "Loosen them, or widen the box."
             )
         return self._walk(rng.choice(points[allowed], count), rng)
 

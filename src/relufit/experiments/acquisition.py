@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
-from scipy.spatial.distance import cdist
 
 from relufit.experiments.history import History
 from relufit.kriging import QUICK, Process, Search, fit_teacher

@@ -70,7 +70,9 @@ def with_new_levels(columns: Columns, box: Any, fixed: Mapping[Key, Any] | None)
 def rounded(region: Region, points: np.ndarray) -> np.ndarray:
     """Points with few digits, where they still meet the constraints."""
     domain = region.domain
-    sizes = np.where(domain.log, np.minimum(points, domain.high - domain.low), domain.high - domain.low)
+    sizes = np.where(
+        domain.log, np.minimum(points, domain.high - domain.low), domain.high - domain.low
+    )
     unit = 10 ** np.clip(DIGITS - np.ceil(np.log10(np.where(sizes > 0, sizes, 1))), 0, 200)
     short = domain.snap(np.rint(points * unit) / unit)
     return np.where(region.allows(short)[:, None], short, points)
@@ -79,13 +81,14 @@ def rounded(region: Region, points: np.ndarray) -> np.ndarray:
 def as_frame(domain: Domain, points: np.ndarray) -> pd.DataFrame:
     """Text as text, dates as dates, and whole numbers as integers."""
     table = {}
-    for j, (column, values) in enumerate(zip(domain.columns.each, domain.rows(points).T, strict=True)):
+    for j, (column, values) in enumerate(
+        zip(domain.columns.each, domain.rows(points).T, strict=True)
+    ):
         if column.kind != "text":
             values = values.astype(float)
         if column.kind == "date":
             values = as_dates(values)
-        elif column.kind == "number" and domain.whole[j] and j not in domain.choices:
-            if not (domain.steps.get(j, values) % 1).any() and abs(values).max() < 2**53:
-                values = values.astype(int)
+        elif column.kind == "number" and domain.whole[j] and abs(values).max() < 2**53:
+            values = values if (domain.steps.get(j, values) % 1).any() else values.astype(int)
         table[column.name] = values
     return pd.DataFrame(table)

@@ -159,7 +159,7 @@ def _read_source(model: Any, X: Any, box: Any, name: str) -> Source:
     holders = (model, getattr(model, "polyline", None), getattr(model, "polyline_", None))
     polyline = next((each for each in holders if isinstance(each, Polyline)), None)
     known = box is not None or knows_ranges(network.columns)
-    return Source(network, polyline, read_domain(network, box) if known else None, name)
+    return Source(network, polyline, read_domain(network.columns, box) if known else None, name)
 
 
 def _read_precision(precision: Any) -> Any:
