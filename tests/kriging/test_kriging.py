@@ -23,7 +23,7 @@ def test_the_gradient_matches_finite_differences(profile, product, rows):
     rng = np.random.default_rng(0)
     X = np.c_[rng.random(rows), rng.integers(3, size=rows), rng.random(rows)]
     X[:3, 0] = np.nan
-    space, form = Space.of(X, np.array([0, 3, 0]), None), Form(profile, product, True, True)
+    space, form = Space.of(X, np.array([0, 3, 0]), None), Form(profile, product, True, True, True)
     y, weights = rng.uniform(0.5, 2, (2, rows))
     likelihood = Likelihood(space, form, space.features(X), y, weights)
     at = Settings(*(part + rng.random(part.shape) for part in Settings.first(space, form)))

@@ -7,6 +7,8 @@ is integrated out and v is profiled, so that with P = C^-1 - C^-1 1 1' C^-1 / (1
     2 d nll = trace((P - P t t' P / v) dC) + 2 t' P dt / v.
 
 Each setting also has a normal prior. A gap in a column adds a nugget of its own to its row.
+Settings that the rows pin down tightly have been fitted to them, so forms are compared with
+Laplace's penalty, half the log determinant of the Hessian, as the optimiser has estimated it.
 """
 
 from dataclasses import dataclass
@@ -22,16 +24,22 @@ from relufit.kriging.space import TERMS, Space, Warps
 
 LEAST_NUGGET = 1e-12
 FAILED = 1e9
+SHEAR = 0.5  # the prior standard deviation of how much one coordinate adds to another
 
 
 @dataclass(frozen=True)
 class Form:
-    """Which kernel, whether the inputs have polylines, and whether the target has a power."""
+    """A kernel, and which further settings are learned.
+
+    `warped` gives each number a polyline, `powered` gives the target a power, and `sheared` lets
+    the coordinates mix, for a function that varies along oblique directions.
+    """
 
     profile: Profile
     product: bool = False
     warped: bool = False
     powered: bool = False
+    sheared: bool = False
 
 
 class Settings(NamedTuple):
@@ -42,6 +50,7 @@ class Settings(NamedTuple):
     rho: np.ndarray
     terms: np.ndarray
     power: np.ndarray
+    shear: np.ndarray
 
     @classmethod
     def first(cls, space: Space, form: Form) -> "Settings":
@@ -52,12 +61,15 @@ class Settings(NamedTuple):
             np.full(count, -1.5),
             np.zeros((len(space.numbers), TERMS)),
             np.array([0.0 if form.powered else 1.0]),
+            np.zeros((len(space.numbers),) * 2),
         )
 
     def coordinates(self, space: Space, features: np.ndarray) -> np.ndarray:
         numbers = len(self.terms)
         warped = np.vstack([Warps(features[:numbers])(self.terms), features[numbers:]])
-        return warped * np.exp(self.scales[space.owners, None])
+        Z = warped * np.exp(self.scales[space.owners, None])
+        Z[:numbers] += SHEAR * self.shear @ Z[:numbers]
+        return Z
 
 
 def noise_terms(space: Space, features: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -83,7 +95,8 @@ class Likelihood:
         Z = self.features * scales
         if form.warped:
             Z[:numbers] = self.warps(settings.terms) * scales[:numbers]
-        rho = special.expit(settings.rho)
+        rho, upright = special.expit(settings.rho), Z.copy()
+        Z[:numbers] += SHEAR * settings.shear @ Z[:numbers]
         K, pull_back = correlate(
             form.profile, pairs.differences(Z), rho[owners] if form.product else None
         )
@@ -109,22 +122,28 @@ class Likelihood:
             W = blas.dsyr(-1 / size, vector, lower=1, a=W, overwrite_a=1)
         in_differences, in_rho = pull_back(W.T.take(pairs.places) * (pairs.counts / 2))
         in_Z = pairs.pull_back(in_differences)
+        in_shear = SHEAR * in_Z[:numbers] @ upright[:numbers].T + settings.shear
+        in_Z[:numbers] += SHEAR * settings.shear.T @ in_Z[:numbers]
         in_terms = settings.terms
         if form.warped:
             in_terms = in_terms + self.warps.pull_back(settings.terms, (in_Z * scales)[:numbers])
         spread = (settings.scales - settings.scales.mean()) * form.product
-        return nll + (np.sum(settings.terms**2) + spread @ spread) / 2, Settings(
-            np.bincount(owners, (in_Z * Z).sum(axis=1)) + spread,
+        return nll + (
+            np.sum(settings.terms**2) + np.sum(settings.shear**2) + spread @ spread
+        ) / 2, Settings(
+            np.bincount(owners, (in_Z * upright).sum(axis=1)) + spread,
             nuggets * (self.noise @ W.diagonal()) / 2,
             np.bincount(owners, in_rho) * rho * (1 - rho),
             in_terms,
             np.array([solved @ in_power / variance]),
+            in_shear,
         )
 
-    def maximised(self, start: Settings, steps: int) -> tuple[float, Settings]:
+    def maximised(self, start: Settings, steps: int, occam: float) -> tuple[float, Settings]:
+        """The best settings, after their nll plus `occam` times Laplace's penalty for them."""
         form = self.form
-        limits = (-9, 5), (np.log(LEAST_NUGGET), 3), (-16, 6), (-6, 6), (0, 1)
-        free = np.flatnonzero([True, True, form.product, form.warped, form.powered])
+        limits = (-9, 5), (np.log(LEAST_NUGGET), 3), (-16, 6), (-6, 6), (0, 1), (-6, 6)
+        free = np.flatnonzero([True, True, form.product, form.warped, form.powered, form.sheared])
         ends = np.cumsum([start[k].size for k in free])
 
         def unpacked(vector: np.ndarray) -> Settings:
@@ -145,7 +164,8 @@ class Likelihood:
         found = minimize(
             objective, packed(start), jac=True, method="L-BFGS-B", bounds=bounds, options=options
         )
-        return float(found.fun), unpacked(found.x)
+        penalty = occam and -occam * np.linalg.slogdet(found.hess_inv.todense())[1] / 2
+        return float(found.fun + penalty), unpacked(found.x)
 
 
 def _box_cox(y: np.ndarray, power: float) -> tuple[np.ndarray, np.ndarray]:

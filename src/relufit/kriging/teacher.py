@@ -1,7 +1,8 @@
 """Several Gaussian processes, averaged by how likely each one makes the rows.
 
-Every kernel is fitted to y and, if y has one sign, to a power of it. The likeliest are then fitted
-again with a polyline on each input. A process's share is proportional to exp(-nll / temperature).
+Every kernel is fitted to y and, if y has one sign, to a power of it. The likeliest radial kernel
+and the likeliest product kernel are then refined: with a polyline on each input, with a shear, and
+with both. A process's share is proportional to exp(-nll / temperature).
 """
 
 from collections.abc import Sequence
@@ -15,26 +16,28 @@ from relufit.kriging.likelihood import Form, Likelihood, Settings
 from relufit.kriging.process import Process
 from relufit.kriging.space import Space
 
-LEAST_SHARE = 1e-3
+LEAST_SHARE = 1e-2
+MOST_SHEARED = 12
 
 
 @dataclass(frozen=True)
 class Search:
-    """The kernels to try, how many of them get polylines, and the optimiser's steps for each."""
+    """The kernels to try, whether the likeliest are refined, and the optimiser's steps."""
 
     forms: tuple[Form, ...]
-    warped: int
+    refined: bool
     steps: int
     powers: bool = True
-    temperature: float = 3.0
+    occam: float = 0.5
+    temperature: float = 2.0
 
 
 THOROUGH = Search(
     (Form(gaussian), Form(matern52), Form(gaussian, product=True), Form(matern32, product=True)),
-    warped=3,
+    refined=True,
     steps=100,
 )
-QUICK = Search((Form(matern52), Form(matern52, product=True)), warped=0, steps=40)
+QUICK = Search((Form(matern52), Form(matern52, product=True)), refined=False, steps=40, occam=0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,15 +117,24 @@ def fit_teacher(
         if form.powered:  # over the geometric mean, every power has a Jacobian of 1
             centre, unit = 0.0, np.sign(y[0]) * np.exp(np.log(abs(y)).mean())
         likelihood = Likelihood(space, form, features, (y - centre) / unit, w)
-        nll, settings = likelihood.maximised(known.get(form, first), search.steps)
+        nll, settings = likelihood.maximised(known.get(form, first), search.steps, search.occam)
         nll += (len(y) - 1) * np.log(abs(unit))
         return Process(space, form, settings, centre, unit, nll, X, y, w)
 
     forms = list(search.forms)
     if search.powers and (y.min() > 0 or y.max() < 0):
         forms += [replace(form, powered=True) for form in forms]
-    found = sorted((fitted(f, Settings.first(space, f)) for f in forms), key=lambda p: p.nll)
-    found += [fitted(replace(p.form, warped=True), p.settings) for p in found[: search.warped]]
+    found = [fitted(form, Settings.first(space, form)) for form in forms]
+    for product in (False, True) if search.refined else ():
+        if not (kind := [p for p in found if p.form.product == product]):
+            continue
+        plain = min(kind, key=lambda p: p.nll)
+        found.append(warped := fitted(replace(plain.form, warped=True), plain.settings))
+        if 1 < len(space.numbers) <= MOST_SHEARED:
+            found.append(sheared := fitted(replace(plain.form, sheared=True), plain.settings))
+            if sheared.nll < plain.nll:
+                better = min(warped, sheared, key=lambda p: p.nll)
+                found.append(fitted(replace(sheared.form, warped=True), better.settings))
     found.sort(key=lambda p: p.nll)
     shares = np.exp([(found[0].nll - p.nll) / search.temperature for p in found])
     shares[shares < LEAST_SHARE] = 0
