@@ -15,7 +15,7 @@ import pandas as pd
 from playwright.sync_api import Page, sync_playwright
 
 from relufit.explorer import server
-from relufit.explorer.sheets import Sheet
+from relufit.explorer.user_table import UserTable
 
 FLAGS = [f"--disable-{f}" for f in ("background-networking", "component-update", "sync", "quic")]
 ROWS = (1_000, 100_000, 1_000_000)
@@ -100,16 +100,16 @@ def run(page: Page, address: str, script: str, key: str = "") -> Timing:
     return Timing(times, 1000 * metrics["TaskDuration"], 1000 * server_cpu)
 
 
-def noisy_tables() -> Sheet:
+def noisy_tables() -> UserTable:
     """One x, and a y for each size that is filled in only that far."""
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 60, max(ROWS))
     y = np.sqrt(x) + np.sin(x / 4) + rng.normal(0, 0.2, len(x))
     columns = {f"{n:,} noisy points": pd.Series(y[:n]) for n in ROWS}
-    return Sheet.from_frame(pd.DataFrame({"x": x, **columns}), "noisy")
+    return UserTable.from_frame(pd.DataFrame({"x": x, **columns}), "noisy")
 
 
-def measure(page: Page, address: str, sheet: Sheet) -> None:
+def measure(page: Page, address: str, sheet: UserTable) -> None:
     print("| Slider | Redraw, ms | CPU, ms |\n|---|---|---|")
     for state, key in SLIDERS:
         print(f"| step {state[5]}, {key} | {run(page, f'{address}#{state}', REDRAWS, key)} |")

@@ -5,11 +5,10 @@ import threading
 
 import pytest
 
-from relufit.cli.commands.explore import command, read_sheet
+from relufit.cli.commands.explore import command, read_user_table
 from relufit.cli.options import ReadOptions
-from relufit.explorer import fits, server, targets
+from relufit.explorer import curve_fits, server, target_curves
 
-READING = [name for name in vars(ReadOptions()) if name != "max_bytes"]
 QUIET = ["background-networking", "component-update", "sync", "quic", "gpu"]
 FIREFOX_SETTINGS = {
     "network.dns.disabled": True,
@@ -30,7 +29,7 @@ SUPERSCRIPTS = str.maketrans("\u2212\u207b⁰¹²³⁴⁵⁶⁷⁸⁹", "--01234
 @pytest.fixture(scope="module", autouse=True)
 def short_runs():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fits, "STEPS", 300)
+        patch.setattr(curve_fits, "STEPS", 300)
         yield
 
 
@@ -47,7 +46,7 @@ def sales(tmp_path_factory):
 def new_app():
     def create(named=None):
         return server.create_app(
-            lambda data, name: read_sheet(data, ReadOptions(), name=name), named
+            lambda data, name: read_user_table(data, ReadOptions(), name=name), named
         )
 
     return create
@@ -71,8 +70,10 @@ def save(tmp_path_factory):
     def run(table, curves, **options):
         path = tmp_path_factory.mktemp("saved") / "lecture.html"
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(targets, "CURVES", {name: targets.CURVES[name] for name in curves})
-            command(data=table, save=path, **options, **dict.fromkeys(READING))
+            patch.setattr(
+                target_curves, "CURVES", {name: target_curves.CURVES[name] for name in curves}
+            )
+            command.__wrapped__(table, save=path, **options, reading=ReadOptions())
         return path
 
     return run

@@ -9,11 +9,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from relufit import Network, Polyline, fit_polyline
-from relufit.explorer import beyond, fits, targets
-from relufit.explorer.descent import Run
+from relufit.explorer import beyond_one_layer, curve_fits, target_curves
+from relufit.explorer.gradient_descent import Run
 from relufit.network.polyline_reading import read_network
 
-X = np.linspace(0, 1, targets.SAMPLES)
+X = np.linspace(0, 1, target_curves.SAMPLES)
 WAVE = np.sin(5 * X) + X
 MARKUP = "</script><img src=x onerror=console.log(1)>"
 
@@ -91,8 +91,8 @@ def test_step_4_is_least_squares_on_the_units(either):
 def test_step_5_plays_a_run_and_counts_the_dead(either):
     page = either.go("step=5&target=wave&rate=0.3").page
     run = Run(20, 1, 0.3)
-    wave = targets.from_formula(*targets.CURVES["wave"])
-    frames = [frame for _, frame in fits.training_frames(wave, [run], "plain")]
+    wave = target_curves.from_formula(*target_curves.CURVES["wave"])
+    frames = [frame for _, frame in curve_fits.training_frames(wave, [run], "plain")]
     assert either.click("Step").number("error") == as_shown(frames[1]["error"])
     either.click("Play")
     page.wait_for_selector("#frame:not([aria-valuetext='1'])")
@@ -111,7 +111,7 @@ def test_step_5_plays_a_run_and_counts_the_dead(either):
 def test_step_5_recovers_from_a_run_that_diverges(either):
     either.go("step=5&target=wave&rate=1&frame=30")
     assert "diverges at step" in either.text("diverged")
-    either.click("Train again, more gently").slide(frame=len(fits.frame_steps()) - 1)
+    either.click("Train again, more gently").slide(frame=len(curve_fits.frame_steps()) - 1)
     assert not either.page.locator("[data-diverged]").is_visible()
     assert either.number("error") < WAVE.var() / 10
 
@@ -119,7 +119,9 @@ def test_step_5_recovers_from_a_run_that_diverges(either):
 def test_step_6_reports_what_the_runs_give(either):
     page = either.go("step=6&target=wave&size=6").page
     assert either.number("error") == as_shown(fit_polyline(X, WAVE, 6).sse / len(X))
-    runs = list(fits.trained_sweep(targets.from_formula(*targets.CURVES["wave"]), "plain"))
+    runs = list(
+        curve_fits.trained_sweep(target_curves.from_formula(*target_curves.CURVES["wave"]), "plain")
+    )
     median = np.median([run["error"] for run in runs if run["width"] == 40])
     even = fit_polyline(X, WAVE, knots=np.linspace(0, 1, 41)).sse / len(X)
     assert either.number("wideFigure") == as_shown(median / even)
@@ -130,18 +132,18 @@ def test_step_6_reports_what_the_runs_give(either):
     page.mouse.click(box["x"] + box["width"], box["y"] + box["height"])
     assert either.text("chosen") == "64 units, even kinks"
     error = either.click("Trained", "radio").slide(size=20).click("Next seed").text("error")
-    either.click("Watch this run").slide(frame=len(fits.frame_steps()) - 1)
+    either.click("Watch this run").slide(frame=len(curve_fits.frame_steps()) - 1)
     assert (either.text("error"), either.number("seed")) == (error, 2)
 
 
 def test_step_7_shows_activations_depth_and_two_inputs(either):
     either.go("step=7").slide(spread=12)
-    for fit in beyond.activation_fits():
+    for fit in beyond_one_layer.activation_fits():
         assert either.number(fit["name"]) == as_shown(fit["errors"][11])
     either.click("Depth", "radio").slide(depth=5)
     assert (either.number("foldPieces"), either.number("squareError")) == (32, as_shown(4.0**-6))
     either.click("Two inputs", "radio").slide(creases=5, turn=-70)
-    regions = len(list(beyond.surfaces())[4]["regions"])
+    regions = len(list(beyond_one_layer.surfaces())[4]["regions"])
     assert either.number("regions") == regions
     assert either.page.locator("[data-plot=relief] .facet").count() == regions
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from relufit.explorer import fits, targets
+from relufit.explorer import curve_fits, target_curves
 from relufit.explorer.questions import ON_A_TARGET, answer
-from relufit.explorer.sheets import Sheet
+from relufit.explorer.user_table import UserTable
 
 WAVE = {"curve": "wave"}
 COLUMNS = {"table": "file", "x": 0, "y": 1}
@@ -15,8 +15,10 @@ RUN = {"target": WAVE, "width": 4, "seed": 1, "rate": 0.03, "method": "plain"}
 
 
 def ask(name, columns=None, **question):
-    sheets = {} if columns is None else {"file": Sheet.from_frame(pd.DataFrame(columns), "t.csv")}
-    return list(answer(name, question, sheets))
+    tables = (
+        {} if columns is None else {"file": UserTable.from_frame(pd.DataFrame(columns), "t.csv")}
+    )
+    return list(answer(name, question, tables))
 
 
 def formula(text, low=0, high=1):
@@ -88,16 +90,16 @@ def test_a_bad_question_is_refused_with_its_cause(change, message):
 def test_too_few_or_too_many_points_are_refused(monkeypatch):
     with pytest.raises(ValueError, match="two different values of 'x'"):
         ask("target", {"x": [1, 1], "y": [2, 3]}, target=COLUMNS)
-    monkeypatch.setattr(targets, "MAX_POINTS", 2)
+    monkeypatch.setattr(target_curves, "MAX_POINTS", 2)
     with pytest.raises(ValueError, match="takes 2 points"):
         ask("target", {"x": [1, 2, 3], "y": [2, 3, 4]}, target=COLUMNS)
 
 
 def test_the_first_columns_are_a_date_if_any_and_never_a_saved_row_index():
     frame = pd.DataFrame({"row": [0, 1], "site": ["a", "b"], "depth": [1.0, 2], "flow": [3.0, 4]})
-    sheet = Sheet.from_frame(frame, "t.csv", row_indexes=["row"])
+    sheet = UserTable.from_frame(frame, "t.csv", row_indexes=["row"])
     assert (sheet.x, sheet.y, list(sheet.columns)) == ("depth", "flow", ["row", "depth", "flow"])
-    sheet = Sheet.from_frame(frame.assign(day=pd.date_range("2020", periods=2)), "t.csv")
+    sheet = UserTable.from_frame(frame.assign(day=pd.date_range("2020", periods=2)), "t.csv")
     assert (sheet.x, sheet.y) == ("day", "flow")
 
 
@@ -128,11 +130,11 @@ def test_the_regions_are_flat_and_tile_the_square():
 
 
 def test_a_large_table_is_fitted_whole_and_drawn_in_part(monkeypatch):
-    monkeypatch.setattr(fits, "LARGE_EVERY_UP_TO", 2)
-    x = np.linspace(0, 10, fits.LARGE + 1)
+    monkeypatch.setattr(curve_fits, "LARGE_EVERY_UP_TO", 2)
+    x = np.linspace(0, 10, curve_fits.LARGE + 1)
     columns = {"x": x, "y": abs(x - 3.21)}
     (target,) = ask("target", columns, target=COLUMNS)
-    assert (target["count"], len(target["x"])) == (len(x), targets.SHOWN)
+    assert (target["count"], len(target["x"])) == (len(x), target_curves.SHOWN)
     best = [fit for fit in ask("solved-sweep", columns, target=COLUMNS) if fit["kind"] == "best"]
     assert [fit["width"] for fit in best] == [1, 2, 40, 64]
     assert_allclose(best[1]["x"], [0, 3.21, 10])

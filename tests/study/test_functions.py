@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -40,3 +43,9 @@ def test_friedman_agrees_with_scikit_learn():
 
     X, y = make_friedman1(100, 5, random_state=0)
     assert OF_FIVE_INPUTS["friedman"].evaluate(X) == pytest.approx(y)
+
+
+def test_the_functions_import_without_the_studies():
+    code = "import sys, relufit.study.functions; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"matplotlib", "pandas", "scipy", "sklearn"} & set(loaded)

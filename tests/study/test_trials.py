@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from relufit.construction.rates import theorem_sizes
-from relufit.study.methods import COMPARED
+from relufit.study.compared_methods import COMPARED
 from relufit.study.trials import Trial
 
 TRIAL = Trial("friedman", d=5, n=100, noise=0.05, method="kernel", starts=None, seed=0, repeat=0)

@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from relufit.explorer import fits, targets
+from relufit.explorer import curve_fits, target_curves
 
 STATIC = Path(__file__).parent / "static"
 STYLES = ("page", "controls", "charts", "screens")
@@ -22,11 +22,11 @@ def static_files() -> dict[str, str]:
 def page_html(head: str, **settings: Any) -> str:
     """The page, with `head` to load its style and code, and `settings` beside the common ones."""
     common = {
-        "curves": {name: formula for name, (formula, _, _) in targets.CURVES.items()},
-        "maxWidth": targets.MAX_WIDTH,
-        "frameSteps": fits.frame_steps(),
-        "sweepRate": fits.SWEEP_RATE,
-        "sweepSeeds": len(fits.SWEEP_SEEDS),
+        "curves": {name: formula for name, (formula, _, _) in target_curves.CURVES.items()},
+        "maxWidth": target_curves.MAX_WIDTH,
+        "frameSteps": curve_fits.frame_steps(),
+        "sweepRate": curve_fits.SWEEP_RATE,
+        "sweepSeeds": len(curve_fits.SWEEP_SEEDS),
     }
     template = Template((STATIC / "index.html").read_text("utf-8"))
     return template.substitute(head=head, settings=script_json(common | settings))

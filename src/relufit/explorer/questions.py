@@ -3,61 +3,65 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from relufit.explorer import beyond, fits, targets
-from relufit.explorer.descent import METHODS, Run
-from relufit.explorer.fits import Item
-from relufit.explorer.sheets import Sheet
-from relufit.explorer.targets import Target
+from relufit.explorer import beyond_one_layer, curve_fits, target_curves
+from relufit.explorer.curve_fits import Item
+from relufit.explorer.gradient_descent import METHODS, Run
+from relufit.explorer.target_curves import TargetCurve
+from relufit.explorer.user_table import UserTable
 
 MAX_SEED = 9999
 MAX_HEIGHTS = 200  # in a drawing
 ON_NO_TARGET = {
-    "activations": beyond.activation_fits,
-    "folds": beyond.folds,
-    "surfaces": beyond.surfaces,
+    "activations": beyond_one_layer.activation_fits,
+    "folds": beyond_one_layer.folds,
+    "surfaces": beyond_one_layer.surfaces,
 }
 ON_A_TARGET = ("target", "even", "training", "solved-sweep", "trained-sweep")
 
 
-def answer(name: str, question: Mapping[str, Any], sheets: Mapping[str, Sheet]) -> Iterator[Item]:
+def answer(
+    name: str, question: Mapping[str, Any], tables: Mapping[str, UserTable]
+) -> Iterator[Item]:
     """The items of the answer, each as soon as it is ready. A bad question is a ValueError."""
     if name in ON_NO_TARGET:
         yield from ON_NO_TARGET[name]()
         return
-    target = read_target(question.get("target"), sheets)
+    target = read_target(question.get("target"), tables)
     if name == "target":
         yield target.describe()
     elif name == "even":
-        width = _whole(question.get("width"), "width", 1, targets.MAX_WIDTH)
-        yield fits.even_fit(target, min(width, target.max_width))
+        width = _whole(question.get("width"), "width", 1, target_curves.MAX_WIDTH)
+        yield curve_fits.even_fit(target, min(width, target.max_width))
     elif name == "training":
         run = Run(
-            _whole(question.get("width"), "width", 1, targets.MAX_WIDTH),
+            _whole(question.get("width"), "width", 1, target_curves.MAX_WIDTH),
             _whole(question.get("seed"), "seed", 1, MAX_SEED),
-            _number(question.get("rate"), "rate", 0, max(fits.RATES)),
+            _number(question.get("rate"), "rate", 0, max(curve_fits.RATES)),
         )
-        yield from (frame for _, frame in fits.training_frames(target, [run], _method(question)))
+        yield from (
+            frame for _, frame in curve_fits.training_frames(target, [run], _method(question))
+        )
     elif name == "solved-sweep":
-        yield from fits.solved_sweep(target)
+        yield from curve_fits.solved_sweep(target)
     else:
-        yield from fits.trained_sweep(target, _method(question))
+        yield from curve_fits.trained_sweep(target, _method(question))
 
 
-def read_target(spelled: Any, sheets: Mapping[str, Sheet]) -> Target:
+def read_target(spelled: Any, tables: Mapping[str, UserTable]) -> TargetCurve:
     match spelled:
-        case {"curve": str(name)} if name in targets.CURVES:
-            return targets.from_formula(*targets.CURVES[name])
+        case {"curve": str(name)} if name in target_curves.CURVES:
+            return target_curves.from_formula(*target_curves.CURVES[name])
         case {"formula": str(text), "low": low, "high": high}:
             ends = (_number(end, "Each end of the interval", -1e15, 1e15) for end in (low, high))
-            return targets.from_formula(text, *ends)
+            return target_curves.from_formula(text, *ends)
         case {"heights": list(heights)} if 2 <= len(heights) <= MAX_HEIGHTS:
-            return targets.from_drawing(tuple(_number(h, "A height", -1, 1) for h in heights))
+            return target_curves.from_drawing(tuple(_number(h, "A height", -1, 1) for h in heights))
         case {"table": str(key), "x": x, "y": y}:
-            if key not in sheets:
+            if key not in tables:
                 raise ValueError("The server no longer holds this file. Open it again.")
-            names = list(sheets[key].columns)
+            names = list(tables[key].columns)
             pair = (names[_whole(place, "A column", 0, len(names) - 1)] for place in (x, y))
-            return targets.from_sheet(sheets[key], *pair)
+            return target_curves.from_table(tables[key], *pair)
     raise ValueError("The target must be a built-in curve, a formula, a drawing or two columns.")
 
 

@@ -24,11 +24,11 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from relufit.explorer import fits, questions, targets
+from relufit.explorer import curve_fits, questions, target_curves
 from relufit.explorer.page import page_html, static_files
-from relufit.explorer.sheets import Sheet
+from relufit.explorer.user_table import UserTable
 
-Reader = Callable[[bytes, str], Sheet]  # from a file's content and its name
+Reader = Callable[[bytes, str], UserTable]  # from a file's content and its name
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8642
@@ -44,17 +44,17 @@ HEADERS = {
 }
 
 
-def create_app(read: Reader, named: Sheet | None = None) -> Starlette:
-    """`read` turns an upload into a sheet, and `named` is the file from the command line."""
+def create_app(read: Reader, named: UserTable | None = None) -> Starlette:
+    """`read` turns an upload into a table, and `named` is the file from the command line."""
     files = static_files()
-    sheets = {} if named is None else {"file": named}
+    tables = {} if named is None else {"file": named}
 
     async def index(request: Request) -> Response:
         html = page_html(
             HEAD,
-            tables={key: sheet.describe() for key, sheet in sheets.items()},
-            widths=list(range(1, targets.MAX_WIDTH + 1)),
-            rates=fits.RATES,
+            tables={key: table.describe() for key, table in tables.items()},
+            widths=list(range(1, target_curves.MAX_WIDTH + 1)),
+            rates=curve_fits.RATES,
             seeds=questions.MAX_SEED,
             maxUpload=MAX_UPLOAD,
         )
@@ -70,15 +70,15 @@ def create_app(read: Reader, named: Sheet | None = None) -> Starlette:
         content = await _body(request, MAX_UPLOAD)
         name = request.query_params.get("name", "the file")[:200]  # only ever shown
         try:
-            sheet = await run_in_threadpool(read, content, name)
+            table = await run_in_threadpool(read, content, name)
         except (ValueError, ImportError) as error:
             return JSONResponse({"refusal": str(error)})
         key = hashlib.sha256(content).hexdigest()[:12]
-        sheets.pop(key, None)
-        sheets[key] = sheet
-        for old in [each for each in sheets if each != "file"][:-UPLOADS_KEPT]:
-            del sheets[old]
-        return JSONResponse({"key": key, "table": sheet.describe()})
+        tables.pop(key, None)
+        tables[key] = table
+        for old in [each for each in tables if each != "file"][:-UPLOADS_KEPT]:
+            del tables[old]
+        return JSONResponse({"key": key, "table": table.describe()})
 
     async def ask(request: Request) -> Response:
         name = request.path_params["name"]
@@ -90,7 +90,7 @@ def create_app(read: Reader, named: Sheet | None = None) -> Starlette:
             question = None
         if not isinstance(question, dict):
             raise HTTPException(400, "A question is a JSON object.")
-        lines = _lines(questions.answer(name, question, sheets))
+        lines = _lines(questions.answer(name, question, tables))
         return StreamingResponse(lines, media_type="application/x-ndjson", headers=HEADERS)
 
     return Starlette(

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 
 from relufit.construction import construct
 from relufit.construction.building import check_request
-from relufit.study import drawing
-from relufit.study.settings import Settings
-from relufit.study.slopes import log_slope
+from relufit.study import figures
+from relufit.study.log_slopes import log_slope
+from relufit.study.settings import StudySettings
 
 DIRECTION = (1.0, 0.7, 0.4)
 CREASE = 1 / 3  # no default M is a multiple of 3, which would put a knot on it
@@ -59,7 +59,7 @@ class Build:
         return {"error": error, "bound": built.bound, **sizes}
 
 
-def plan(settings: Settings) -> list[Build]:
+def plan(settings: StudySettings) -> list[Build]:
     if (d := max(settings["d"])) not in STEPS:
         raise ValueError(
             f"This study builds one node, of at most {max(STEPS)} inputs; got d = {d}."
@@ -92,18 +92,18 @@ def report(summary: pd.DataFrame) -> str:
 
 def draw(runs: pd.DataFrame) -> dict[str, Figure]:
     cases, columns = runs.groupby(["d", "p"]), runs["p"].nunique()
-    by_M, left = drawing.panels(len(cases), columns, "M", "largest error")
-    by_weights, right = drawing.panels(len(cases), columns, "weights W", "largest error")
+    by_M, left = figures.panels(len(cases), columns, "M", "largest error")
+    by_weights, right = figures.panels(len(cases), columns, "weights W", "largest error")
     for ((d, p), own), M_axes, weight_axes in zip(cases, left, right, strict=True):
         for ax, x in ((M_axes, "M"), (weight_axes, "weights")):
             ax.set_title(f"d = {d}, p = {p:g}", fontsize="medium")
-            drawing.error_curves(ax, own, x, by="layout")
-        drawing.ticks_at(M_axes, own["M"])
-        drawing.guide(M_axes, own["M"], 3 * own["error"].max(), -2 * p, "$M^{-2p}$", "--")
+            figures.error_curves(ax, own, x, by="layout")
+        figures.ticks_at(M_axes, own["M"])
+        figures.guide(M_axes, own["M"], 3 * own["error"].max(), -2 * p, "$M^{-2p}$", "--")
         for layout, built in own.groupby("layout", sort=False):
             factor, label, dashes = _ORDERS[layout]
             start, slope = built["error"].iloc[0], -factor * p / d
-            drawing.guide(weight_axes, built["weights"], start, slope, label, dashes)
+            figures.guide(weight_axes, built["weights"], start, slope, label, dashes)
         weight_axes.set_ylim(bottom=own["error"].min() / 5, top=own["error"].max() * 3)
-    figures = {"approximation": by_M, "approximation-weights": by_weights}
-    return {name: drawing.finished(figure) for name, figure in figures.items()}
+    named = {"approximation": by_M, "approximation-weights": by_weights}
+    return {name: figures.finished(figure) for name, figure in named.items()}

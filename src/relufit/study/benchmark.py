@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from relufit.study import drawing
+from relufit.study import figures
+from relufit.study.compared_methods import COMPARED
 from relufit.study.functions import BAUER_KOHLER
-from relufit.study.methods import COMPARED
 from relufit.study.trials import plan_trials
 
 FULL = {
@@ -43,7 +43,7 @@ def report(summary: pd.DataFrame) -> str:
 def draw(runs: pd.DataFrame) -> dict[str, Figure]:
     cases = summarise(runs).groupby("function", sort=False)
     y_label = "L2 error over that of the mean: median and quartiles"
-    figure, axes = drawing.panels(len(cases), 3, "rows n, and noise", y_label)
+    figure, axes = figures.panels(len(cases), 3, "rows n, and noise", y_label)
     for (function, own), ax in zip(cases, axes, strict=True):
         ax.set_title(function, fontsize="medium")
         ax.sharey(axes[0])
@@ -51,9 +51,9 @@ def draw(runs: pd.DataFrame) -> dict[str, Figure]:
         for k, (method, rows) in enumerate(methods):
             places = np.arange(len(rows)) + 0.6 * ((k + 0.5) / len(methods) - 0.5)
             bars = [rows["median"] - rows["low"], rows["high"] - rows["median"]]
-            ax.errorbar(places, rows["median"], bars, linestyle="", **drawing.look(method))
+            ax.errorbar(places, rows["median"], bars, linestyle="", **figures.look(method))
         labels = [f"{row.n:,}\n{row.noise:g}" for row in rows.itertuples()]
         ax.set_xticks(range(len(labels)), labels)
         for k in range(1, len(labels), 2):
             ax.axvspan(k - 0.5, k + 0.5, color="0.95", zorder=0)
-    return {"benchmark": drawing.finished(figure)}
+    return {"benchmark": figures.finished(figure)}

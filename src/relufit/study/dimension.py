@@ -3,10 +3,10 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from relufit.study import drawing
+from relufit.study import figures
+from relufit.study.compared_methods import COMPARED
 from relufit.study.functions import OF_FIVE_INPUTS
-from relufit.study.methods import COMPARED
-from relufit.study.slopes import geometric_means
+from relufit.study.log_slopes import geometric_means
 from relufit.study.trials import plan_trials
 
 FULL = {
@@ -49,9 +49,9 @@ def report(summary: pd.DataFrame) -> str:
 
 def draw(runs: pd.DataFrame) -> dict[str, Figure]:
     cases = runs.groupby(_CASE, sort=False)
-    figure, axes = drawing.panels(len(cases), 3, "inputs d, the idle ones included", "L2 error")
+    figure, axes = figures.panels(len(cases), 3, "inputs d, the idle ones included", "L2 error")
     for ((function, n, noise), own), ax in zip(cases, axes, strict=True):
         ax.set_title(f"{function}, n = {n:,}, noise {noise:g}", fontsize="medium")
-        drawing.error_curves(ax, own, "d")
-        drawing.ticks_at(ax, own["d"])
-    return {"dimension": drawing.finished(figure)}
+        figures.error_curves(ax, own, "d")
+        figures.ticks_at(ax, own["d"])
+    return {"dimension": figures.finished(figure)}

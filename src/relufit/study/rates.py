@@ -4,10 +4,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from relufit.construction.rates import rate_exponent
-from relufit.study import drawing
+from relufit.study import figures
+from relufit.study.log_slopes import geometric_means, log_slope
 from relufit.study.rough_models import MODELS, hardest_node
-from relufit.study.settings import Settings, check_choice
-from relufit.study.slopes import geometric_means, log_slope
+from relufit.study.settings import StudySettings, check_choice
 from relufit.study.trials import Trial, plan_trials
 
 FULL = {
@@ -22,7 +22,7 @@ FULL = {
 QUICK = FULL | {"n": (100, 400, 1600, 6400), "repeats": 1}
 
 
-def plan(settings: Settings) -> list[Trial]:
+def plan(settings: StudySettings) -> list[Trial]:
     for name in settings["function"]:
         check_choice("function", name, MODELS)
     return plan_trials(settings)
@@ -55,20 +55,26 @@ def report(summary: pd.DataFrame) -> str:
     table = summary.to_string(
         index=False, formatters=formats, float_format="{:.2f}".format, na_rep="-"
     )
-    return (
-        f"Slopes of log L2 error on log n, with 95% intervals; late: the upper half of n.\n{table}"
-    )
+    title = "Slopes of log L2 error on log n, with 95% intervals; late: the upper half of n."
+    # Written as a negation, so that too few runs for any interval count as undecided too.
+    undecided = ~((summary["low"] > summary["theory_K"]) | (summary["high"] < summary["theory_d"]))
+    remarks = [
+        f"{row.function}, {row.method}, noise {row.noise:g}: these runs cannot tell the rate "
+        f"{row.theory_K:.2f} from {row.theory_d:.2f}. Add repeats, or a wider range of n."
+        for row in summary[undecided].itertuples()
+    ]
+    return "\n".join([title, table, *remarks])
 
 
 def draw(runs: pd.DataFrame) -> dict[str, Figure]:
     cases = runs.groupby(["function", "noise"], sort=False)
-    figure, axes = drawing.panels(len(cases), 3, "rows n", "L2 error")
+    figure, axes = figures.panels(len(cases), 3, "rows n", "L2 error")
     for ((function, noise), own), ax in zip(cases, axes, strict=True):
         order = hardest_node(MODELS[function])[1]
         ax.set_title(f"{function}\nK = {order}, noise {noise:g}", fontsize="medium")
-        drawing.error_curves(ax, own, "n")
-        drawing.ticks_at(ax, own["n"])
+        figures.error_curves(ax, own, "n")
+        figures.ticks_at(ax, own["n"])
         start, (with_K, with_d) = own.groupby("n")["error"].median().iloc[0], theory(function)
-        drawing.guide(ax, own["n"], start, with_K, "$n^{-2p/(2p+K)}$", "--")
-        drawing.guide(ax, own["n"], start, with_d, "$n^{-2p/(2p+d)}$", ":")
-    return {"rates": drawing.finished(figure)}
+        figures.guide(ax, own["n"], start, with_K, "$n^{-2p/(2p+K)}$", "--")
+        figures.guide(ax, own["n"], start, with_d, "$n^{-2p/(2p+d)}$", ":")
+    return {"rates": figures.finished(figure)}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-Settings = Mapping[str, tuple[Any, ...]]
+StudySettings = Mapping[str, tuple[Any, ...]]
 
 MAX_RUNS = 200_000
 SINGLE = ("repeats", "starts", "seed")
@@ -22,7 +22,7 @@ NUMBERS = {
 }
 
 
-def settle(study: str, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> Settings:
+def settle(study: str, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> StudySettings:
     """Each setting as a tuple of distinct values, numbers rising. None means the default."""
     given = {name: value for name, value in given.items() if value is not None}
     for name in given.keys() - defaults.keys():

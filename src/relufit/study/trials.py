@@ -5,10 +5,10 @@ from itertools import product
 
 import numpy as np
 
+from relufit.study.compared_methods import LABELS, REGIMES, WITH_STARTS, Method
 from relufit.study.functions import BAUER_KOHLER, OF_FIVE_INPUTS, BenchmarkFunction
-from relufit.study.methods import LABELS, REGIMES, WITH_STARTS, Method
 from relufit.study.rough_models import MODELS, hardest_node
-from relufit.study.settings import Settings, check_choice
+from relufit.study.settings import StudySettings, check_choice
 
 TEST_ROWS = 10_000
 MAX_CELLS = 20_000_000
@@ -71,7 +71,7 @@ class Trial:
         return found
 
 
-def plan_trials(settings: Settings) -> list[Trial]:
+def plan_trials(settings: StudySettings) -> list[Trial]:
     """Repetition by repetition, so that a study stopped early can be drawn with fewer of them."""
     for name in settings["function"]:
         check_choice("function", name, TARGETS)

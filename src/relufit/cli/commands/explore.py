@@ -10,7 +10,7 @@ from relufit.cli.options import TABLE_HELP, ReadOptions, reads_table
 from relufit.cli.terminal import check_output, progress_bar, result_file, say
 
 if TYPE_CHECKING:
-    from relufit.explorer.sheets import Sheet
+    from relufit.explorer.user_table import UserTable
 
 
 @reads_table
@@ -47,14 +47,14 @@ def command(
     check_output(save, data, writes=".html")
     if data is None and (x or y):
         raise ValueError("--x and --y choose columns of a table. Name its file too.")
-    sheet = None if data is None else read_sheet(data, reading, x, y)
+    sheet = None if data is None else read_user_table(data, reading, x, y)
     if sheet is not None:
         say(sheet.account)
     if save is None:
         _serve(sheet, reading, port, browser)
         return
 
-    from relufit.explorer.saving import saved_page
+    from relufit.explorer.saved_page import saved_page
 
     with progress_bar("Fitting") as progress:
         html = saved_page(sheet, other_columns=x is None, progress=progress).encode()
@@ -64,14 +64,14 @@ def command(
     say(f"Saved {save} ({len(html) / 1e6:.1f} MB).{holds}")
 
 
-def read_sheet(
+def read_user_table(
     source: Path | bytes,
     reading: ReadOptions,
     x: str | None = None,
     y: str | None = None,
     name: str | None = None,
-) -> "Sheet":
-    from relufit.explorer.sheets import Sheet
+) -> "UserTable":
+    from relufit.explorer.user_table import UserTable
     from relufit.tables import read_table
 
     table = read_table(source, reading)
@@ -80,10 +80,12 @@ def read_sheet(
     x, y = (table.column(spelling) if spelling else None for spelling in (x, y))
     name = name or Path(table.source).name  # a saved page must not give away its folder
     account = replace(table, source=name).account
-    return Sheet.from_frame(table.frame, name, account, table.row_indexes, x, y)
+    return UserTable.from_frame(table.frame, name, account, table.row_indexes, x, y)
 
 
-def _serve(sheet: "Sheet | None", reading: ReadOptions, port: int | None, browser: bool) -> None:
+def _serve(
+    sheet: "UserTable | None", reading: ReadOptions, port: int | None, browser: bool
+) -> None:
     import threading
     import webbrowser
 
@@ -92,7 +94,7 @@ def _serve(sheet: "Sheet | None", reading: ReadOptions, port: int | None, browse
     # Options that name columns or a sheet belong to the named file, not to one dropped in later.
     for_uploads = replace(ReadOptions() if sheet else reading, max_bytes=server.MAX_UNPACKED)
     app = server.create_app(
-        lambda content, name: read_sheet(content, for_uploads, name=name), sheet
+        lambda content, name: read_user_table(content, for_uploads, name=name), sheet
     )
     with server.listen(port) as listener:
         address = f"http://{server.HOST}:{listener.getsockname()[1]}/"

@@ -10,8 +10,8 @@ from relufit import construct
 from relufit.network import algebra
 from relufit.study import StudyResult, run_study
 from relufit.study.approximation import Build
-from relufit.study.entry import STUDIES
 from relufit.study.settings import settle
+from relufit.study.studies import STUDIES
 
 
 def runs(**axes):
@@ -49,6 +49,22 @@ def test_the_late_slope_leaves_out_the_small_samples():
     table = runs(function=["additive"], noise=[0.2], method=["wide"], n=[10, 100, 1000, 10_000])
     row = StudyResult("rates", table.assign(error=[1e5, 1e4, 10, 1])).summary().iloc[0]
     assert row[["slope", "late_slope", "last_error"]].tolist() == pytest.approx([-1.8, -1, 1])
+
+
+@pytest.mark.parametrize(
+    ("errors", "undecided"),
+    [
+        ([1, 0.33, 0.11, 0.036], False),  # close to the rate -0.8
+        ([1, 0.57, 0.33, 0.19], False),  # close to -0.4
+        ([1, 0.2, 0.4, 0.06], True),
+        ([1, 0.33], True),  # no interval at all
+    ],
+)
+def test_the_report_says_when_an_interval_holds_both_rates(errors, undecided):
+    sizes = [100, 400, 1600, 6400][: len(errors)]
+    table = runs(function=["additive"], noise=[0.2], method=["wide"], n=sizes)
+    report = StudyResult("rates", table.assign(error=errors)).report()
+    assert ("cannot tell the rate -0.80 from -0.40" in report) == undecided
 
 
 def test_the_dimension_ratio_pairs_the_repeats():

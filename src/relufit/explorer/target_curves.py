@@ -9,8 +9,8 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from relufit.curves.problem.points import read_points
-from relufit.explorer.descent import Sums
-from relufit.explorer.sheets import Sheet
+from relufit.explorer.gradient_descent import Sums
+from relufit.explorer.user_table import UserTable
 from relufit.formula import parse_formula
 from relufit.formula.intervals import Interval
 from relufit.formula.ranges import derivative_range
@@ -30,7 +30,7 @@ SHOWN = 2000  # points that the page is sent
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
+class TargetCurve:
     """A curve also has its values at many more points, and maybe a bound on |f''|."""
 
     x: np.ndarray
@@ -75,7 +75,7 @@ class Target:
 
 
 @lru_cache(maxsize=16)
-def from_formula(text: str, low: float, high: float) -> Target:
+def from_formula(text: str, low: float, high: float) -> TargetCurve:
     if len(text) > MAX_FORMULA:
         raise ValueError(f"Here a formula may have {MAX_FORMULA} characters; this has {len(text)}.")
     formula = parse_formula(text)
@@ -90,15 +90,15 @@ def from_formula(text: str, low: float, high: float) -> Target:
 
 
 @lru_cache(maxsize=4)
-def from_drawing(heights: tuple[float, ...]) -> Target:
+def from_drawing(heights: tuple[float, ...]) -> TargetCurve:
     """The smooth curve through evenly spaced heights on [0, 1]."""
     spline = CubicSpline(np.linspace(0, 1, len(heights)), heights, bc_type="natural")
     return _from_function(spline, "x", 0.0, 1.0, float(np.abs(spline(spline.x, 2)).max()))
 
 
 @lru_cache(maxsize=4)
-def from_sheet(sheet: Sheet, x_name: str, y_name: str) -> Target:
-    x, y = sheet.columns[x_name], sheet.columns[y_name]
+def from_table(table: UserTable, x_name: str, y_name: str) -> TargetCurve:
+    x, y = table.columns[x_name], table.columns[y_name]
     whole = np.isfinite(x) & np.isfinite(y)
     if (count := int(whole.sum())) > MAX_POINTS:
         raise ValueError(
@@ -111,12 +111,12 @@ def from_sheet(sheet: Sheet, x_name: str, y_name: str) -> Target:
             "Choose other columns."
         )
     points = read_points(x[whole], y[whole])
-    return Target(points.x, points.y, x_name, y_name, x_name in sheet.dates, len(x) - count)
+    return TargetCurve(points.x, points.y, x_name, y_name, x_name in table.dates, len(x) - count)
 
 
 def _from_function(
     function: Callable[[np.ndarray], np.ndarray], name: str, low: float, high: float, bound: float
-) -> Target:
+) -> TargetCurve:
     x = np.linspace(low, high, CHECKS)
     y = function(x)
     if (undefined := x[~(np.abs(y) < 1e100)]).size:
@@ -126,4 +126,4 @@ def _from_function(
         )
     every = (CHECKS - 1) // (SAMPLES - 1)
     curvature = bound if bound < 1e100 else None
-    return Target(x[::every], y[::every], name, checks=(x, y), curvature=curvature)
+    return TargetCurve(x[::every], y[::every], name, checks=(x, y), curvature=curvature)

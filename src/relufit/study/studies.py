@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from relufit.study import approximation, benchmark, dimension, rates
-from relufit.study.runs import Progress, carry_out
+from relufit.study.resumable_runs import Progress, carry_out
 from relufit.study.settings import check_choice, settle
 
 # Each has the settings FULL and QUICK, and the functions plan, summarise, report and draw.

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from relufit.curves import CurveFit, fit_each_count, fit_polyline
-from relufit.explorer.descent import Run, Snapshot, dead_units, descend, without_padding
-from relufit.explorer.targets import Target
+from relufit.explorer.gradient_descent import Run, Snapshot, dead_units, descend, without_padding
+from relufit.explorer.target_curves import TargetCurve
 
 Item = dict[str, Any]
 
@@ -26,7 +26,7 @@ LARGE = 20_000  # points
 LARGE_EVERY_UP_TO = 32  # units
 
 
-def even_fit(target: Target, width: int) -> Item:
+def even_fit(target: TargetCurve, width: int) -> Item:
     knots = np.linspace(target.x[0], target.x[-1], width + 1)
     fit = fit_polyline(target.x, target.y, knots=knots)
     x, y = target.checks or (target.x, target.y)
@@ -37,7 +37,7 @@ def even_fit(target: Target, width: int) -> Item:
     }
 
 
-def solved_sweep(target: Target) -> Iterator[Item]:
+def solved_sweep(target: TargetCurve) -> Iterator[Item]:
     """Even kinks and the best kinks at every width, but at few of the widest on a large table."""
     most, singles = target.max_width, []
     if len(target.x) > LARGE and most > LARGE_EVERY_UP_TO:
@@ -49,7 +49,7 @@ def solved_sweep(target: Target) -> Iterator[Item]:
         yield _polyline("best", best, target)
 
 
-def trained_sweep(target: Target, method: str) -> Iterator[Item]:
+def trained_sweep(target: TargetCurve, method: str) -> Iterator[Item]:
     for widths in SWEEP_WIDTHS:
         runs = [Run(w, s, SWEEP_RATE) for w in widths if w <= target.max_width for s in SWEEP_SEEDS]
         if runs:
@@ -59,7 +59,9 @@ def trained_sweep(target: Target, method: str) -> Iterator[Item]:
                 yield {"kind": "trained", "width": width, "seed": seed} | frame
 
 
-def training_frames(target: Target, runs: Sequence[Run], method: str) -> Iterator[tuple[Run, Item]]:
+def training_frames(
+    target: TargetCurve, runs: Sequence[Run], method: str
+) -> Iterator[tuple[Run, Item]]:
     """Each run's frames in order. One that diverges ends with a frame that says so."""
     ended = set()
     for snapshot in descend(target.sums, runs, method, frame_steps()):
@@ -74,12 +76,12 @@ def frame_steps() -> list[int]:
     return sorted({0, *np.geomspace(1, STEPS, FRAMES).round().astype(int).tolist()})
 
 
-def _polyline(kind: str, fit: CurveFit, target: Target) -> Item:
+def _polyline(kind: str, fit: CurveFit, target: TargetCurve) -> Item:
     x, y = fit.polyline.x.tolist(), fit.polyline.y.tolist()
     return {"kind": kind, "width": fit.pieces, "x": x, "y": y, "error": fit.sse / len(target.x)}
 
 
-def _frame(target: Target, snapshot: Snapshot, row: int, width: int) -> Item:
+def _frame(target: TargetCurve, snapshot: Snapshot, row: int, width: int) -> Item:
     """The weights stay in training's units, where six decimals are enough for any data."""
     weights = without_padding(snapshot.weights[row], width)
     return {

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import product
 from typing import Any
 
-from relufit.explorer import fits, questions, targets
-from relufit.explorer.descent import METHODS, Run
-from relufit.explorer.fits import Item
+from relufit.explorer import curve_fits, questions, target_curves
+from relufit.explorer.curve_fits import Item
+from relufit.explorer.gradient_descent import METHODS, Run
 from relufit.explorer.page import page_html, script_json, static_files
-from relufit.explorer.sheets import Sheet
+from relufit.explorer.user_table import UserTable
 
 Stored = tuple[str, Mapping[str, Any], list[Item]]  # a question's name, the question, the answer
 
@@ -25,13 +25,13 @@ POLICY = "default-src 'unsafe-inline' data:"  # nothing from outside the file
 
 
 def saved_page(
-    sheet: Sheet | None = None,
+    sheet: UserTable | None = None,
     other_columns: bool = True,
     progress: Callable[[float], None] = lambda share: None,
 ) -> str:
     """With `other_columns`, the sheet's y is also stored against a few more choices of x."""
     sheets = {} if sheet is None else {"file": sheet}
-    spellings: list[dict[str, Any]] = [{"curve": name} for name in targets.CURVES]
+    spellings: list[dict[str, Any]] = [{"curve": name} for name in target_curves.CURVES]
     tables = {}
     if sheet is not None:
         tables["file"] = table = _stored_columns(sheet, MAX_X_COLUMNS if other_columns else 1)
@@ -45,10 +45,10 @@ def saved_page(
     return page_html(_head(), tables=tables, widths=WIDTHS, rates=RATES, seeds=SEEDS, store=store)
 
 
-def _stored_columns(sheet: Sheet, most: int) -> dict[str, Any]:
+def _stored_columns(sheet: UserTable, most: int) -> dict[str, Any]:
     """The file is made to be posted, so it does not even name the columns that it leaves out."""
     table = sheet.describe()
-    targets.from_sheet(sheet, sheet.x, sheet.y)  # refuses a pair that makes no curve
+    target_curves.from_table(sheet, sheet.x, sheet.y)  # refuses a pair that makes no curve
     choices = [table["x"]]
     for place, name in enumerate(sheet.columns):
         if len(choices) < most and name not in (sheet.x, sheet.y) and _makes_curve(sheet, name):
@@ -57,28 +57,28 @@ def _stored_columns(sheet: Sheet, most: int) -> dict[str, Any]:
     return table | {"account": "", "columns": names, "xChoices": choices, "yChoices": [table["y"]]}
 
 
-def _makes_curve(sheet: Sheet, x_name: str) -> bool:
+def _makes_curve(sheet: UserTable, x_name: str) -> bool:
     try:
-        targets.from_sheet(sheet, x_name, sheet.y)
+        target_curves.from_table(sheet, x_name, sheet.y)
     except ValueError:
         return False
     return True
 
 
-def _answers(spelled: Mapping[str, Any], sheets: Mapping[str, Sheet]) -> Iterator[Stored]:
+def _answers(spelled: Mapping[str, Any], sheets: Mapping[str, UserTable]) -> Iterator[Stored]:
     def stored(name: str, **more: Any) -> Stored:
         question = {"target": spelled, **more}
         return name, question, list(questions.answer(name, question, sheets))
 
     yield stored("target")
     yield stored("solved-sweep")
-    yield from (stored("even", width=width) for width in range(1, targets.MAX_WIDTH + 1))
+    yield from (stored("even", width=width) for width in range(1, target_curves.MAX_WIDTH + 1))
     target = questions.read_target(spelled, sheets)
     runs = [Run(*each) for each in product(WIDTHS, range(1, SEEDS + 1), RATES)]
     for method in METHODS:
         yield stored("trained-sweep", method=method)
         frames: dict[Run, list[Item]] = {run: [] for run in runs}
-        for run, frame in fits.training_frames(target, runs, method):
+        for run, frame in curve_fits.training_frames(target, runs, method):
             frames[run].append(frame)
         for run in runs:
             yield "training", {"target": spelled, "method": method, **run._asdict()}, frames[run]

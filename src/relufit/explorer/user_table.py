@@ -10,7 +10,7 @@ from relufit.network.polyline import as_numbers
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class UserTable:
     """`columns` hold floats, with NaN for gaps and `dates` as seconds since 1970.
 
     `x` and `y` name the columns that the page starts with. `account` says what was read.
@@ -32,7 +32,7 @@ class Sheet:
         row_indexes: Collection[str] = (),
         x: str | None = None,
         y: str | None = None,
-    ) -> "Sheet":
+    ) -> "UserTable":
         """By default y is the last column of numbers, and x is the first date or other column."""
         kinds = {label: values.dtype.kind for label, values in frame.items()}
         columns = {

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from relufit.explorer.descent import (
+from relufit.explorer.gradient_descent import (
     METHODS,
     Run,
     Sums,

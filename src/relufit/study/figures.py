@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatterSciNotation, LogLocator, NullFormatter, NullLocator
 
-from relufit.study.methods import LABELS
-from relufit.study.slopes import geometric_means
+from relufit.study.compared_methods import LABELS
+from relufit.study.log_slopes import geometric_means
 
 # Colours that the colour-blind can tell apart, and a marker each for print.
 _LOOKS = {

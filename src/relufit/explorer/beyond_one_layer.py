@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from relufit.construction import square_network
-from relufit.explorer.fits import Item
+from relufit.explorer.curve_fits import Item
 from relufit.network import algebra
 from relufit.network.network import Network
 from relufit.network.polyline import Polyline
