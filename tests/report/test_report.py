@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from relufit import Network, Polyline, report
 from relufit.columns.columns import Column, Columns
 from relufit.network.facts import Facts
+from tests.explorer.conftest import browser  # noqa: F401
 
 MARKUP = "<b>$x_{$</b>&\x07"
 COLUMNS = (
@@ -131,7 +132,7 @@ def test_page_stands_alone_and_keeps_text_as_text(network, X, tmp_path):
     X = X.assign(idle=np.exp(-X["a"]))
     report.write_report(network, tmp_path / "report.html", X, truth(X))
     page = Page(tmp_path / "report.html")
-    assert "(a with idle; idle with a)" in page.text
+    assert "tell them apart: a and idle." in page.text
     assert page.tags.isdisjoint({"script", "link", "b", "i"}) and MARKUP in page.text
     assert len(page.sources) == 1 + 2 + 1 + len(COLUMNS) + 1
     drawn = ""
@@ -155,6 +156,49 @@ def test_page_of_a_model_that_was_not_fitted(model, X, pictures, says, tmp_path)
     page = Page(tmp_path / "report.html")
     assert len(page.sources) == pictures and says in page.text
     assert "Hidden layers" in report.summary(model, X)
+
+
+def test_rows_outside_the_data_are_not_promised_the_held_out_error(network, X):  # C24
+    inside = " ".join(report.summary(network, X, truth(X)).split())
+    assert "flatters" in inside and "outside" not in inside
+    later = X.assign(c=X["c"] + 1.5)
+    said = " ".join(report.summary(network, later, truth(later)).split())
+    assert "400 of these 400 rows lie outside" in said and "most of all in c." in said
+    assert "flatters" not in said and "expect" not in said
+
+
+def test_a_curve_gets_one_table_and_one_plot_of_errors(tmp_path):
+    slopes = np.linspace(1, 2, 50)
+    curve = Network.from_layers([([slopes, 0 * slopes], 0 * slopes)])
+    X = np.random.default_rng(0).normal(size=(100, 2))
+    y = curve.predict(X) + np.where(np.arange(50) == 7, 5.0, 0.0)
+    lines = [line.split() for line in report.summary(curve, X, y).splitlines()]
+    assert lines[0][:4] == ["Error", "in", "50", "outputs,"] and len(lines) < 14
+    assert float(lines[1][-2]) == pytest.approx(5 / 50**0.5, abs=1e-4) and "y7," in lines[2]
+    report.write_report(curve, tmp_path / "report.html", X, y)
+    page = Page(tmp_path / "report.html")
+    assert len(page.sources) == 2 and page.text.count("Error in") == 1  # errors and importance
+
+
+@pytest.mark.parametrize("width", [320, 390])
+def test_page_is_readable_on_a_phone(browser, network, X, tmp_path, width):  # noqa: F811
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    for model, rows in [(network, (X, truth(X))), (Polyline([0, 1, 2], [0, 1, 0]), ())]:
+        report.write_report(model, tmp_path / "report.html", *rows)
+        page.goto((tmp_path / "report.html").as_uri())
+        found = page.evaluate(
+            """() => ({
+              width: document.documentElement.scrollWidth,
+              zooms: [...document.images].map((image) => image.width / image.naturalWidth),
+              lines: [...document.querySelectorAll(".numbers td + td")].map((cell) => {
+                const text = document.createRange();
+                text.selectNodeContents(cell);
+                return text.getClientRects().length;
+              }),
+            })"""
+        )
+        assert found["width"] == width and set(found["lines"]) == {1}
+        assert min(found["zooms"]) * 10 * 96 / 72 >= 9  # pixels of a 10-point label
 
 
 def test_bad_requests(network, X):

@@ -9,12 +9,12 @@ from relufit._util.plotting import MAIN
 from relufit.columns.columns import Column, Key
 from relufit.report import drawing
 from relufit.report.drawing import DARK, MUTED, Axes, format_axis, label, positions, prepared
-from relufit.report.effects import dependence, grid, ranked_inputs
+from relufit.report.effects import dependence, grid, local_effect, ranked_groups, ranked_inputs
 from relufit.report.subject import Subject, subject_of
 from relufit.report.tables import percent
 
-CURVE_POINTS, CURVE_ROWS = 40, 60
-MAP_POINTS, MAP_ROWS = 20, 24
+CURVE_POINTS, MAP_POINTS = 40, 20
+FINE, COARSE = 0.004, 0.02  # standard errors, in standard deviations of the predictions
 ONLY_INPUT_POINTS = 1000
 LEVELS_DRAWN = 12
 
@@ -37,15 +37,18 @@ class Effect:
 def plot_importance(
     model: Any, X: Any = None, *, count: int = 15, output: Key = 0, ax: Axes | None = None
 ) -> Axes:
-    """The `count` inputs that matter most, with their shares."""
+    """The `count` inputs that matter most, with their shares. Correlated inputs share a bar."""
     subject = subject_of(model, X, output=output)
-    return draw_importance(subject, ranked_inputs(subject), ax, count)
+    return draw_importance(subject, ranked_groups(subject, ranked_inputs(subject)), ax, count)
 
 
 def plot_effect(
     model: Any, column: Key, X: Any = None, *, output: Key = 0, ax: Axes | None = None
 ) -> Axes:
-    """The mean prediction over the rows X as one input changes."""
+    """The mean prediction over the rows X as one input changes.
+
+    For an input that moves closely with others it is the accumulated local effect.
+    """
     subject = subject_of(model, X, output=output)
     return draw_effect(subject, find_effect(subject, subject.place(column)), ax)
 
@@ -59,10 +62,10 @@ def plot_pair(
 
 
 def draw_importance(
-    subject: Subject, shares: dict[int, float], ax: Axes | None, count: int
+    subject: Subject, shares: dict[tuple[int, ...], float], ax: Axes | None, count: int
 ) -> Axes:
     ax = prepared(ax)
-    names = [label(subject.columns[j].name, 30) for j in list(shares)[:count]]
+    names = [_group_label(subject, group) for group in list(shares)[:count]]
     values = list(shares.values())[:count]
     if rest := list(shares.values())[count:]:
         names, values = [*names, f"{len(rest):,} more, together"], [*values, sum(rest)]
@@ -75,11 +78,19 @@ def draw_importance(
     return ax
 
 
-def find_effect(subject: Subject, place: int, rows: int = CURVE_ROWS) -> Effect:
+def _group_label(subject: Subject, group: tuple[int, ...]) -> str:
+    others = f" + {len(group) - 1} correlated" * (len(group) > 1)
+    return label(subject.columns[group[0]].name, 14 if others else 24) + others
+
+
+def find_effect(subject: Subject, place: int, tolerance: float = FINE) -> Effect:
     at = grid(subject, place, ONLY_INPUT_POINTS if len(subject.columns) == 1 else CURVE_POINTS)
     if len(at) == 0:
         raise ValueError(f"Column {subject.columns[place].name!r} has no levels to draw.")
-    curves = dependence(subject, [place], at, rows)
+    if len(subject.group(place)) > 1:
+        curve = local_effect(subject, place, at)
+        return Effect(place, at, curve, np.array([curve, curve]))
+    curves = dependence(subject, [place], at, tolerance)
     if subject.columns[place].kind == "text" and len(at) > LEVELS_DRAWN:
         order = np.argsort(curves.mean(axis=1), kind="stable")
         extremes = np.r_[order[: LEVELS_DRAWN // 2], order[-LEVELS_DRAWN // 2 :]]
@@ -138,12 +149,16 @@ def draw_pair(subject: Subject, first: int, second: int, ax: Axes | None) -> Axe
     fine = MAP_POINTS * (3 if len(subject.columns) == 2 else 1)  # with no rows to average over
     grids = [grid(subject, j, LEVELS_DRAWN if subject.columns[j].levels else fine) for j in places]
     points = np.stack(np.meshgrid(*grids), axis=-1)
-    means = dependence(subject, places, points.reshape(-1, 2), MAP_ROWS).mean(axis=1)
+    means = dependence(subject, places, points.reshape(-1, 2), COARSE).mean(axis=1)
+    means = means.reshape(points.shape[:2])
+    for j, at, along in zip(places, grids, (means, means.T), strict=True):
+        if len(subject.group(j)) > 1:  # so that the map agrees with the input's own curve
+            along += local_effect(subject, j, at) - dependence(subject, [j], at, COARSE).mean(1)
     x, y = (
         np.arange(len(at)) if column.kind == "text" else positions(column, at)
         for column, at in zip(columns, grids, strict=True)
     )
-    mesh = ax.pcolormesh(x, y, means.reshape(points.shape[:2]), cmap="viridis", rasterized=True)
+    mesh = ax.pcolormesh(x, y, means, cmap="viridis", rasterized=True)
     limits = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}
     if subject.cells is not None:
         dots = [_dots(subject, j, at) for j, at in zip(places, grids, strict=True)]
@@ -164,7 +179,7 @@ def draw_pair(subject: Subject, first: int, second: int, ax: Axes | None) -> Axe
 
 def _dots(subject: Subject, place: int, at: np.ndarray) -> np.ndarray:
     """Where the background rows lie along one side of a heat map; NaN if they are not on it."""
-    values = subject.background[:, place]
+    values = subject.background[:500, place]
     if subject.columns[place].kind != "text":
         return values
     jitter = np.random.default_rng(place).uniform(-0.3, 0.3, len(values))

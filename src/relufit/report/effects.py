@@ -1,6 +1,9 @@
 """What a model does with its inputs, found by changing them in background rows.
 
 An effect is a partial dependence: the mean prediction when every row is given the same value.
+For an input that moves with others that would make rows that never occur, so its effect is an
+accumulated local effect (Apley and Zhu, 2020): each small step in it is tried only on the rows
+that lie at that step, and the mean changes are added up.
 """
 
 from collections.abc import Sequence
@@ -10,16 +13,25 @@ from typing import Any
 import numpy as np
 
 from relufit.columns.columns import Key
+from relufit.network.importance import importance_shares, swapped
 from relufit.report.subject import Subject, subject_of
 
 FEW_VALUES = 12
-PAIR_CANDIDATES = 8
-CLOSE_CORRELATION = 0.7
-IMPORTANCE_CELLS = 50_000_000  # bounds the work on a model with thousands of inputs
+PAIR_CANDIDATES, PAIR_ROWS = 8, 1000
+PILOT_ROWS, MOST_EVALUATIONS = 64, 40_000
+LOCAL_ROWS, NEAREST_ROWS = 5000, 5
+MOST_CELLS = 5_000_000  # bounds the work on a model with hundreds of inputs
 
 
 def importance(model: Any, X: Any = None, output: Key = 0) -> dict[str, float]:
-    """Each input's share of the model's variation, largest first: the fit's own, if it has one."""
+    """Each input's share of the change that shuffling it brings, largest first.
+
+    It is measured on the rows X. Without them it is what the fit measured on its own rows.
+
+    >>> from relufit import Network
+    >>> importance(Network.from_layers([([[0.0], [3.0]], [1.0])]), [[0, 5], [1, 7]])
+    {'x1': 1.0, 'x0': 0.0}
+    """
     subject = subject_of(model, X, output=output)
     return {subject.columns[j].name: share for j, share in ranked_inputs(subject).items()}
 
@@ -33,57 +45,44 @@ def strongest_pairs(
     return {(subject.columns[i].name, subject.columns[j].name): share for (i, j), share in pairs}
 
 
-def ranked_inputs(subject: Subject) -> dict[int, float]:
+def ranked_inputs(subject: Subject, all_outputs: bool = False) -> dict[int, float]:
     kept = subject.network.facts.get("importance")
-    # The fit keeps one ranking for all outputs together.
-    if kept and (subject.network.n_outputs == 1 or subject.cells is None):
+    if kept and subject.cells is None:
         shares = np.array([kept.get(column.name, 0.0) for column in subject.columns], float)
     else:
-        rows = subject.background[: max(IMPORTANCE_CELLS // len(subject.columns) ** 2, 8)]
-        base = subject.predicted[: len(rows)]
-        changes = (_swapped(subject, rows, [j]) - base for j in range(len(subject.columns)))
-        shares = np.array([np.mean(change**2) for change in changes])
-    shares = shares / (shares.sum() or 1)
+        shares = _shares(subject, None, all_outputs)
     return {int(j): float(shares[j]) for j in np.argsort(-shares, kind="stable")}
+
+
+def ranked_groups(
+    subject: Subject, alone: dict[int, float], all_outputs: bool = False
+) -> dict[tuple[int, ...], float]:
+    """The shares when inputs that move together are shuffled together; `alone` orders each."""
+    groups = list(dict.fromkeys(tuple(k for k in alone if k in subject.group(j)) for j in alone))
+    if len(groups) == len(alone):
+        return {(j,): share for j, share in alone.items()}
+    shares = _shares(subject, groups, all_outputs)
+    return {groups[k]: float(shares[k]) for k in np.argsort(-shares, kind="stable")}
+
+
+def _shares(
+    subject: Subject, groups: Sequence[Sequence[int]] | None, all_outputs: bool
+) -> np.ndarray:
+    outputs = slice(None) if all_outputs else [subject.output]
+    cells = subject.background if subject.cells is None else subject.cells
+    return importance_shares(subject.network, cells, None, groups, outputs)
 
 
 def ranked_pairs(subject: Subject, inputs: Sequence[int]) -> dict[tuple[int, int], float]:
     """Among the first few `inputs`. Mixed differences cancel all that either input does alone."""
-    rows = subject.background
+    rows, base = subject.background[:PAIR_ROWS], subject.predicted[:PAIR_ROWS]
     varied = [j for j in inputs[:PAIR_CANDIDATES] if len(grid(subject, j, 2)) > 1]
-    base = subject.predicted
-    alone = {j: _swapped(subject, rows, [j]) for j in varied}
+    alone = {j: subject.evaluate(swapped(rows, [j])) for j in varied}
     shares = {}
     for i, j in combinations(varied, 2):
-        mixed = base - alone[i] - alone[j] + _swapped(subject, rows, [i, j])
+        mixed = base - alone[i] - alone[j] + subject.evaluate(swapped(rows, [i, j]))
         shares[i, j] = float(np.mean(mixed**2) / 4 / (base.var() or 1))
     return dict(sorted(shares.items(), key=lambda pair: -pair[1]))
-
-
-def companions(subject: Subject, inputs: Sequence[int]) -> dict[int, int]:
-    """For each of `inputs` that moves closely with another in the user's rows, that other."""
-    numeric = [j for j in inputs if subject.columns[j].kind != "text"]
-    if subject.cells is None or len(subject.cells) < 30 or len(numeric) < 2:
-        return {}
-    ranks = np.column_stack([_centred_ranks(subject.background[:, j]) for j in numeric])
-    closeness = abs(ranks.T @ ranks) - np.eye(len(numeric))
-    nearest = zip(numeric, closeness.argmax(axis=1), closeness.max(axis=1), strict=True)
-    return {j: numeric[k] for j, k, correlation in nearest if correlation > CLOSE_CORRELATION}
-
-
-def _centred_ranks(values: np.ndarray) -> np.ndarray:
-    """With ties alike and gaps in the middle, scaled to length 1."""
-    known = np.sort(values[~np.isnan(values)])
-    ranks = known.searchsorted(values, "left") + known.searchsorted(values, "right") - len(known)
-    ranks[np.isnan(values)] = 0
-    return ranks / (np.linalg.norm(ranks) or 1)
-
-
-def _swapped(subject: Subject, rows: np.ndarray, columns: list[int]) -> np.ndarray:
-    """Predictions when each row takes these columns from its neighbour."""
-    changed = rows.copy()
-    changed[:, columns] = np.roll(rows[:, columns], 1, axis=0)
-    return subject.evaluate(changed)
 
 
 def grid(subject: Subject, j: int, count: int) -> np.ndarray:
@@ -111,13 +110,42 @@ def grid(subject: Subject, j: int, count: int) -> np.ndarray:
     return np.union1d(np.linspace(low, high, count * 2 // 3 + 1), np.clip(crowded, low, high))
 
 
-def dependence(subject: Subject, columns: list[int], points: np.ndarray, rows: int) -> np.ndarray:
-    """(points, rows): predictions with `columns` set to each point in turn."""
-    background = subject.background[: 1 if len(columns) == len(subject.columns) else rows]
-    cells = np.tile(background, (len(points), 1))
-    cells[:, columns] = np.repeat(points.reshape(len(points), -1), len(background), axis=0)
-    values = subject.evaluate(cells).reshape(len(points), len(background))
-    if len(columns) < len(subject.columns):
-        # A few rows give the shape. The level comes from all of them, so that plots agree.
-        values += subject.predicted.mean() - subject.predicted[:rows].mean()
-    return values
+def dependence(
+    subject: Subject, columns: list[int], points: np.ndarray, tolerance: float
+) -> np.ndarray:
+    """(points, rows): predictions with `columns` set to each point in turn.
+
+    It takes the rows that bring the standard error of the mean curve's shape down to `tolerance`
+    of the predictions' spread, as far as the table and MOST_EVALUATIONS allow.
+    """
+
+    def curves(rows: np.ndarray) -> np.ndarray:
+        cells = np.tile(rows, (len(points), 1))
+        cells[:, columns] = np.repeat(points.reshape(len(points), -1), len(rows), axis=0)
+        return subject.evaluate(cells).reshape(len(points), len(rows))
+
+    if len(columns) == len(subject.columns):
+        return curves(subject.background[:1])
+    values = curves(subject.background[:PILOT_ROWS])
+    variance = (values - values.mean(axis=0)).var(axis=1).max() / (subject.predicted.var() or 1)
+    most = min(MOST_EVALUATIONS, MOST_CELLS // len(subject.columns)) // len(points)
+    count = int(min(variance / tolerance**2, most))
+    values = np.hstack([values, curves(subject.background[PILOT_ROWS:count])])
+    # The level comes from all rows, so that plots agree.
+    return values + subject.predicted.mean() - subject.predicted[: values.shape[1]].mean()
+
+
+def local_effect(subject: Subject, j: int, at: np.ndarray) -> np.ndarray:
+    """The accumulated local effect of column j at the rising values `at`, around the mean."""
+    rows = subject.background[: max(LOCAL_ROWS, MOST_EVALUATIONS // len(at))]
+    rows = rows[~np.isnan(rows[:, j])]
+    rows = rows[np.argsort(rows[:, j], kind="stable")]
+    # A step with few rows of its own borrows the nearest on either side.
+    starts = np.maximum(rows[:, j].searchsorted(at[:-1], "left") - NEAREST_ROWS, 0)
+    stops = rows[:, j].searchsorted(at[1:], "right") + NEAREST_ROWS
+    curve = np.zeros(len(at))
+    for k, (start, stop) in enumerate(zip(starts, stops, strict=True)):
+        ends = np.tile(rows[start:stop], (2, 1, 1))
+        ends[:, :, j] = at[k : k + 2, None]
+        curve[k + 1] = curve[k] + np.mean(subject.evaluate(ends[1]) - subject.evaluate(ends[0]))
+    return curve - np.interp(rows[:, j], at, curve).mean() + subject.predicted.mean()

@@ -1,12 +1,16 @@
 """Plots of how wrong a model is."""
 
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from relufit._util.plotting import MAIN
 from relufit.columns.columns import Key
 from relufit.report.drawing import DARK, MUTED, Axes, format_axis, label, prepared, scatter
+from relufit.report.scores import all_scores, held_out_scores
 from relufit.report.subject import Subject, subject_of
-from relufit.report.tables import held_out_scores, number
+from relufit.report.tables import number
 
 
 def plot_errors(model: Any, *, output: Key = 0, ax: Axes | None = None) -> Axes:
@@ -27,7 +31,7 @@ def plot_residuals(model: Any, X: Any, y: Any, *, output: Key = 0, ax: Axes | No
 
 
 def draw_errors(subject: Subject, ax: Axes | None) -> Axes:
-    scores = held_out_scores(subject.network, subject.output)
+    scores = held_out_scores(subject)
     if not scores:
         raise ValueError("This model has no held-out error; only a fitted ReluRegressor has one.")
     ax = prepared(ax)
@@ -39,6 +43,17 @@ def draw_errors(subject: Subject, ax: Axes | None) -> Axes:
     ax.set_xlabel(f"held-out RMSE of {label(subject.name)}")
     format_axis(ax, "x")
     return ax
+
+
+def draw_errors_along(subjects: Sequence[Subject], ax: Axes) -> None:
+    """Each output's error, for a model whose outputs are the points of a curve."""
+    for line in all_scores(subjects):
+        prepared(ax).plot([score.rmse for score in line], label=line[0].name)
+    ticks = np.unique(np.linspace(0, len(subjects) - 1, 4).round().astype(int))
+    ax.set_xticks(ticks, [label(subjects[k].name, 10) for k in ticks])
+    ax.set(xlabel="output", ylabel="RMSE", ylim=(0, None))
+    format_axis(ax, "y")
+    ax.figure.legend(frameon=False, loc="outside upper left")
 
 
 def draw_predictions(subject: Subject, ax: Axes | None) -> Axes:

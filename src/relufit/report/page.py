@@ -17,16 +17,17 @@ from relufit._util.atomic import replacing
 from relufit.network.polyline import Polyline
 from relufit.report import effect_plots, error_plots, tables
 from relufit.report.drawing import Axes, format_axis
-from relufit.report.effect_plots import Effect, find_effect
-from relufit.report.effects import companions, grid, ranked_inputs, ranked_pairs
+from relufit.report.effect_plots import COARSE, Effect, find_effect
+from relufit.report.effects import grid, ranked_groups, ranked_inputs, ranked_pairs
+from relufit.report.scores import error_notes, held_out_scores
 from relufit.report.subject import Subject, subjects_of
 
-MAX_OUTPUTS = 6
 CHIEF_EFFECTS, MAX_EFFECTS = 12, 100
 MAX_PAIRS, WEAKEST_PAIR = 4, 1e-4
 MAX_TABLE_ROWS = 1000
+HALF, PHONE = 4.4, 3.6  # inches: a picture in half of the page, and a wider one redrawn for a phone
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_PLOT_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "relufit", "font.size": 9.5}
+_PLOT_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "relufit", "font.size": 10}
 
 
 def write_report(model: Any, path: str | os.PathLike[str], X: Any = None, y: Any = None) -> None:
@@ -34,8 +35,7 @@ def write_report(model: Any, path: str | os.PathLike[str], X: Any = None, y: Any
     from matplotlib import style
 
     subjects = subjects_of(model, X, y)
-    names = [subject.name for subject in subjects]
-    title = "A model of " + ", ".join(names[:MAX_OUTPUTS]) + ", ..." * (len(names) > MAX_OUTPUTS)
+    title = f"A model of {tables.outputs_name(subjects)}"
     with style.context(["default", _PLOT_STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, with its fonts
         body = "\n".join(_body(model, subjects))
@@ -54,16 +54,15 @@ def write_report(model: Any, path: str | os.PathLike[str], X: Any = None, y: Any
 
 def _body(model: Any, subjects: Sequence[Subject]) -> Iterator[str]:
     first, shares = subjects[0], None
-    for subject in subjects[:MAX_OUTPUTS]:
-        yield from _errors(subject)
+    is_curve = len(subjects) > tables.MAX_OUTPUTS
+    for subject in subjects[: 1 if is_curve else None]:
+        yield from _curve_errors(subjects) if is_curve else _errors(subject)
         if subject.can_be_probed:
-            shares = ranked_inputs(subject)
-            yield from _importance(subject, shares)
-            yield from _effects(subject, shares, MAX_EFFECTS // len(subjects[:MAX_OUTPUTS]))
-            yield from _pairs(subject, shares)
-    if others := [rows for rows in map(tables.error_rows, subjects[MAX_OUTPUTS:]) if rows]:
-        yield _heading("The other outputs")
-        yield from map(_table, others)
+            shares = ranked_inputs(subject, is_curve)
+            yield from _importance(subject, shares, is_curve)
+            if not is_curve:
+                yield from _effects(subject, shares, MAX_EFFECTS // len(subjects))
+                yield from _pairs(subject, shares)
     if not first.can_be_probed:
         yield _note(
             "This network does not know the range of its inputs. Give a table to see plots."
@@ -74,53 +73,75 @@ def _body(model: Any, subjects: Sequence[Subject]) -> Iterator[str]:
     if isinstance(model, Polyline):
         yield _table(tables.piece_rows(model))
     else:
-        inputs = _table(tables.input_rows(first, shares if len(subjects) == 1 else None), "inputs")
+        shares = shares if is_curve or len(subjects) == 1 else None
+        inputs = _table(tables.input_rows(first, shares), "inputs")
         yield inputs if len(first.columns) <= 20 else _folded("Every input and its range", inputs)
 
 
 def _errors(subject: Subject) -> Iterator[str]:
-    held_out = tables.held_out_scores(subject.network, subject.output)
+    held_out = held_out_scores(subject)
     if not held_out and subject.actual is None:
         return
     yield _heading("How wrong it is", subject)
     bars = partial(error_plots.draw_errors, subject)
     if held_out:
         yield _note(
-            "RMSE is the typical size of an error, in the target's units. Held-out rows were not "
-            "fitted to, so that figure is the one to expect on new rows."
+            "RMSE is the typical size of an error, in the target's units. Held-out rows are rows "
+            "of the training table that were predicted without being fitted to."
         )
-    picture = _picture(bars, "Held-out error of three fits", 4.8, 1.7) if held_out else ""
-    yield _side_by_side([_table(tables.error_rows(subject)), picture])
+    picture = _picture(bars, "Held-out error of three fits", HALF, 1.7) if held_out else ""
+    yield _side_by_side([_table(tables.error_rows([subject])), picture])
+    yield from map(_note, error_notes([subject]))
     if subject.actual is None:
         yield _note("Give a table with true values to see predicted against actual, and residuals.")
         return
     plots = {"Predicted against actual": error_plots.draw_predictions}
     plots["Residuals"] = error_plots.draw_residuals
     yield _side_by_side(
-        [_picture(partial(draw, subject), name, 4.8, 3.6, name) for name, draw in plots.items()]
+        [_picture(partial(draw, subject), name, HALF, 3.4, name) for name, draw in plots.items()]
     )
-    if held_out:
-        yield _note("If the model was fitted to these rows, the two plots flatter it.")
 
 
-def _importance(subject: Subject, shares: dict[int, float]) -> Iterator[str]:
-    if len(shares) < 2:
+def _curve_errors(subjects: Sequence[Subject]) -> Iterator[str]:
+    if rows := tables.error_rows(subjects):
+        yield _heading("How wrong it is")
+        yield _note("RMSE is the typical size of an error, here over all outputs together.")
+        yield _table(rows)
+        yield from map(_note, error_notes(subjects))
+        draw = partial(error_plots.draw_errors_along, subjects)
+        yield _picture(draw, "The error of each output", 9.6, 3.6)
+
+
+def _importance(subject: Subject, alone: dict[int, float], all_outputs: bool) -> Iterator[str]:
+    if len(alone) < 2:
         return
-    yield _heading("Which inputs matter", subject)
+    yield _heading("Which inputs matter", None if all_outputs else subject)
     yield _note(
-        "How much the prediction changes when an input is shuffled, as a share of the total. "
-        "Inputs that carry the same information split their share."
+        "How much the prediction changes when an input is shuffled, as a share of the total."
     )
+    shares = ranked_groups(subject, alone, all_outputs)
+    if tied := [_names(subject, g) for g in shares if len(g) > 1]:
+        yield _note(
+            "Inputs that move closely together in the data are shuffled together and share one "
+            f"bar, since the data cannot tell them apart: {'; '.join(tied[:8])}."
+        )
     count = len(shares) if len(shares) <= 16 else 15
     draw = partial(effect_plots.draw_importance, subject, shares, count=count)
     yield _picture(draw, "Importance of each input", 7, 0.3 + 0.25 * min(len(shares), 16))
+
+
+def _names(subject: Subject, group: Sequence[int]) -> str:
+    names = [subject.columns[j].name for j in group]
+    if len(names) > 8:
+        names[7:] = [f"{len(names) - 7:,} more"]
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def _effects(subject: Subject, shares: dict[int, float], most: int) -> Iterator[str]:
     if len(shares) == 1 and len(grid(subject, 0, 2)):
         yield _heading("The function", subject)
         draw = partial(effect_plots.draw_effect, subject, find_effect(subject, 0))
-        yield _picture(draw, "The model as a curve", 9.6, 4.5)
+        yield _picture(draw, "The model as a curve", 9.6, 4)
         return
     places = [j for j in shares if len(grid(subject, j, 2)) > 1][:most]
     if not places:
@@ -134,18 +155,16 @@ def _effects(subject: Subject, shares: dict[int, float], most: int) -> Iterator[
         + "Ticks mark where the data lie. " * (subject.cells is not None)
         + "Panels share one vertical scale."
     )
-    captions = {j: f"{subject.columns[j].name} ({tables.percent(shares[j])})" for j in places}
-    if tied := companions(subject, places):
-        names = [column.name for column in subject.columns]
-        examples = "; ".join(f"{names[j]} with {names[k]}" for j, k in list(tied.items())[:4])
+    captions = {j: subject.columns[j].name + " *" * (len(subject.group(j)) > 1) for j in places}
+    if any(len(subject.group(j)) > 1 for j in places):
         yield _note(
-            f"* marks an input that moves closely with another ({examples}). Changing it alone "
-            "makes rows unlike any in the table, so its curve and its share are partly a guess."
+            "* marks an input that moves closely with others. Each small step in it is tried only "
+            "on rows that lie at that step, and the changes are added up (an accumulated local "
+            "effect). The curve shows what this input adds while the others stay, and has no band."
         )
-    captions |= {j: f"{captions[j]} *" for j in tied}
     chief = [find_effect(subject, j) for j in places[:CHIEF_EFFECTS]]
     yield _panels(subject, chief, captions, fitting=1)
-    if rest := [find_effect(subject, j, rows=16) for j in places[CHIEF_EFFECTS:]]:
+    if rest := [find_effect(subject, j, COARSE) for j in places[CHIEF_EFFECTS:]]:
         summary = f"{len(rest)} more inputs, on a finer scale that widens where it must"
         yield _folded(summary, _panels(subject, rest, captions, fitting=0.8))
 
@@ -176,7 +195,9 @@ def _panels(
 
 
 def _pairs(subject: Subject, shares: dict[int, float]) -> Iterator[str]:
-    pairs = list(ranked_pairs(subject, list(shares)).items())[:MAX_PAIRS]
+    ranked = ranked_pairs(subject, list(shares)).items()
+    # A map of two inputs that move together would be mostly rows that never occur.
+    pairs = [((i, j), share) for (i, j), share in ranked if j not in subject.group(i)][:MAX_PAIRS]
     if not pairs:
         return
     yield _heading("The strongest pairs", subject)
@@ -191,7 +212,7 @@ def _pairs(subject: Subject, shares: dict[int, float]) -> Iterator[str]:
         names = f"{subject.columns[i].name} and {subject.columns[j].name}"
         draw = partial(effect_plots.draw_pair, subject, i, j)
         caption = f"{names} (±{tables.number(share**0.5 * subject.predicted.std(), 3)})"
-        pictures.append(_picture(draw, f"Heat map of {names}", 4.8, 3.6, caption))
+        pictures.append(_picture(draw, f"Heat map of {names}", HALF, 3.4, caption))
     yield _side_by_side(pictures)
 
 
@@ -200,9 +221,11 @@ def _picture(
 ) -> str:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(width, height), layout="constrained")
-    draw(figure.add_subplot())
-    return _embedded(figure, alt, caption)
+    sizes = [(width, height)] + [(PHONE, height)] * (width > HALF)
+    figures = [Figure(figsize=size, layout="constrained") for size in sizes]
+    for figure in figures:
+        draw(figure.add_subplot())
+    return _embedded(figures, alt, caption)
 
 
 def _panel(draw: Callable[[Axes], Any], name: str, caption: str) -> str:
@@ -215,15 +238,22 @@ def _panel(draw: Callable[[Axes], Any], name: str, caption: str) -> str:
     height = below + 2.2
     figure.set_size_inches(3.2, height)
     ax.set_position((0.21, below / height, 0.74, 2 / height))
-    return _embedded(figure, f"Effect of {name}", caption)
+    return _embedded([figure], f"Effect of {name}", caption)
 
 
-def _embedded(figure: Any, alt: str, caption: str) -> str:
+def _embedded(figures: Sequence[Any], alt: str, caption: str) -> str:
+    """A second figure stands in for the first on a narrow screen."""
+    wide, *narrow = map(_data_address, figures)
+    sources = "".join(f'<source media="(max-width: 720px)" srcset="{each}">' for each in narrow)
+    heading = f"<figcaption>{escape(caption)}</figcaption>" if caption else ""
+    image = f'<img alt="{escape(alt)}" src="{wide}">'
+    return f"<figure>{heading}<picture>{sources}{image}</picture></figure>"
+
+
+def _data_address(figure: Any) -> str:
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", dpi=170, metadata={"Date": None})
-    source = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
-    heading = f"<figcaption>{escape(caption)}</figcaption>" if caption else ""
-    return f'<figure>{heading}<img alt="{escape(alt)}" src="{source}"></figure>'
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
 def _table(rows: tables.Rows, kind: str = "numbers") -> str:

@@ -1,16 +1,19 @@
 """One output of a model, with the rows that it is looked at on."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 from relufit.columns import frames
 from relufit.columns.columns import Column, Key, column_cells, knows_ranges, position
+from relufit.network.importance import correlated_groups, representative_rows
 from relufit.network.network import Network, as_network
 
-BACKGROUND_ROWS = 500
+BACKGROUND_ROWS, MADE_UP_ROWS = 20_000, 2000
+BACKGROUND_CELLS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +24,7 @@ class Subject:
     output: int
     cells: np.ndarray | None
     actual: np.ndarray | None
+    outputs: Callable[[], np.ndarray]  # all of them on `cells`, worked out once for all subjects
 
     @property
     def name(self) -> str:
@@ -48,10 +52,27 @@ class Subject:
         """Rows to average over, in random order: the user's, or else draws around the medians."""
         if not self.can_be_probed:
             raise ValueError("This network does not know the range of its inputs. Pass rows as X.")
-        rng = np.random.default_rng(0)
+        most = max(BACKGROUND_CELLS // len(self.columns), 200)
         if self.cells is not None:
-            return self.cells[rng.permutation(len(self.cells))[:BACKGROUND_ROWS]]
-        return np.column_stack([_draw(column, rng) for column in self.columns])
+            count = min(len(self.cells), BACKGROUND_ROWS, most)
+            return self.cells[representative_rows(self.cells, count)]
+        shape = len(self.columns), min(MADE_UP_ROWS, most)
+        sides = np.random.default_rng(0).uniform(-1, 1, shape)
+        for group in self.correlated:
+            sides[list(group)] = np.outer(list(group.values()), sides[min(group)])
+        return np.column_stack(list(map(_made_up, self.columns, sides)))
+
+    @cached_property
+    def correlated(self) -> list[dict[int, int]]:
+        """The inputs that move together, in the user's rows or else in those of the fit."""
+        if self.cells is not None:
+            return correlated_groups(self.columns, self.cells)
+        kept = self.network.facts.get("correlated", ())
+        return [{self.place(name): sign for name, sign in group.items()} for group in kept]
+
+    def group(self, j: int) -> Collection[int]:
+        """Column j and those that move with it."""
+        return next((group for group in self.correlated if j in group), [j])
 
     @cached_property
     def predicted(self) -> np.ndarray:
@@ -59,12 +80,19 @@ class Subject:
         return self.evaluate(self.background)
 
     @cached_property
+    def outside(self) -> np.ndarray:
+        """(rows, columns): whether each of the user's cells lies beyond those of the fit."""
+        ranges = [(0, np.inf) if c.kind == "text" else (c.low, c.high) for c in self.columns]
+        low, high = np.array(ranges).T
+        return (self.cells < low) | (self.cells > high)
+
+    @cached_property
     def measured(self) -> tuple[np.ndarray, np.ndarray]:
         """The true and the predicted values of the rows that have a true one."""
         if self.cells is None or self.actual is None:
             raise ValueError("Errors need rows X and their true values y.")
         known = ~np.isnan(self.actual)
-        return self.actual[known], self.evaluate(self.cells)[known]
+        return self.actual[known], self.outputs()[known, self.output]
 
 
 def subjects_of(model: Any, X: Any = None, y: Any = None) -> list[Subject]:
@@ -73,8 +101,9 @@ def subjects_of(model: Any, X: Any = None, y: Any = None) -> list[Subject]:
     cells = None if X is None else network.cells(X)
     if cells is not None and len(cells) == 0:
         raise ValueError("X has no rows.")
+    outputs = cache(lambda: network.evaluate(cells))
     if y is None:
-        return [Subject(network, k, cells, None) for k in range(network.n_outputs)]
+        return [Subject(network, k, cells, None, outputs) for k in range(network.n_outputs)]
     if cells is None:
         raise ValueError("True values y need their rows X.")
     raw = frames.raw_columns(y if np.ndim(y) == 2 else np.asarray(y)[:, None])
@@ -84,7 +113,7 @@ def subjects_of(model: Any, X: Any = None, y: Any = None) -> list[Subject]:
         )
     actuals = (column_cells(Column("y"), column.values) for column in raw)
     return [
-        Subject(network, k, cells, None if np.isnan(actual).all() else actual)
+        Subject(network, k, cells, None if np.isnan(actual).all() else actual, outputs)
         for k, actual in enumerate(actuals)
     ]
 
@@ -94,10 +123,9 @@ def subject_of(model: Any, X: Any = None, y: Any = None, output: Key = 0) -> Sub
     return subjects[position(output, [subject.name for subject in subjects])]
 
 
-def _draw(column: Column, rng: np.random.Generator) -> np.ndarray:
-    """Half the draws on each side of the median, and denser near it, as skewed data would be."""
+def _made_up(column: Column, side: np.ndarray) -> np.ndarray:
+    """From draws in [-1, 1]: denser near the median, as skewed data would be."""
     if column.kind == "text":
-        return rng.integers(-(not column.levels), len(column.levels), BACKGROUND_ROWS).astype(float)
+        return np.floor((side + 1) / 2 * len(column.levels)) - (not column.levels)
     middle = column.fill if column.low <= column.fill <= column.high else column.low
-    side = rng.uniform(-1, 1, BACKGROUND_ROWS)
     return middle + side**2 * np.where(side < 0, column.low - middle, column.high - middle)

@@ -1,7 +1,8 @@
 """The facts about a model as rows of text, for the terminal and the page alike."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from decimal import ROUND_CEILING, Context
 from typing import Any
 
@@ -11,17 +12,12 @@ from relufit._util.wording import counted
 from relufit.columns.columns import Column, knows_ranges
 from relufit.network.network import Network
 from relufit.network.polyline import Polyline
+from relufit.report.scores import all_scores, pooled
 from relufit.report.subject import Subject
 
+MAX_OUTPUTS = 6  # with more, a model is that of a curve, and its outputs are shown together
 Rows = list[tuple[str, ...]]
 _UPWARDS = Context(prec=3, rounding=ROUND_CEILING)  # a bound must stay one
-
-
-@dataclass(frozen=True)
-class Score:
-    name: str
-    rmse: float
-    r2: float
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -41,36 +37,22 @@ def cell_text(column: Column, value: float) -> str:
     return f"{value:.0f}" if value % 1 == 0 and abs(value) < 1e10 else f"{value:.6g}"
 
 
-def held_out_scores(network: Network, output: int) -> list[Score]:
-    """The network, a linear fit and a constant, on rows that each was not fitted to."""
-    held_out = network.facts.get("held_out") or {}
-
-    def fact(key: str) -> float:
-        value = held_out[key][output] if key in held_out else None
-        return math.nan if value is None else float(value)
-
-    scores = [
-        Score("network", fact("rmse"), fact("r2")),
-        Score("linear fit", fact("linear_rmse"), fact("linear_r2")),
-        Score("constant", fact("constant_rmse"), 0.0),
-    ]
-    return [score for score in scores if math.isfinite(score.rmse)]
+def outputs_name(subjects: Sequence[Subject]) -> str:
+    if len(subjects) <= MAX_OUTPUTS:
+        return ", ".join(subject.name for subject in subjects)
+    return f"{len(subjects):,} outputs, {subjects[0].name} to {subjects[-1].name}"
 
 
-def measured_score(subject: Subject) -> Score:
-    actual, predicted = subject.measured
-    mse, variance = np.mean((actual - predicted) ** 2), actual.var()
-    r2 = 1 - mse / variance if variance > 0 else math.nan
-    return Score(f"network, on these {len(actual):,} rows", math.sqrt(mse), r2)
-
-
-def error_rows(subject: Subject) -> Rows:
-    """With a header; empty if no error is known."""
-    held_out = held_out_scores(subject.network, subject.output)
-    scores = [Score(f"{s.name}, held out", s.rmse, s.r2) for s in held_out]
-    scores += [] if subject.actual is None else [measured_score(subject)]
+def error_rows(subjects: Sequence[Subject]) -> Rows:
+    """Of these outputs together, with a header; empty if no error is known."""
+    lines = all_scores(subjects)
+    scores = [pooled(line) for line in lines]
+    if lines and len(subjects) > 1:
+        worst = int(np.argmin(np.nan_to_num([score.r2 for score in lines[0]], nan=1)))
+        name = f"{scores[0].name}: {subjects[worst].name}, the worst"
+        scores.append(replace(lines[0][worst], name=name))
     rows: Rows = [(score.name, number(score.rmse), _r2(score.r2)) for score in scores]
-    return [(f"Error in {subject.name}", "RMSE", "R2"), *rows] if rows else []
+    return [(f"Error in {outputs_name(subjects)}", "RMSE", "R2"), *rows] if rows else []
 
 
 def _r2(r2: float) -> str:

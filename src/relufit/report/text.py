@@ -1,14 +1,16 @@
 """A model's summary as plain text."""
 
+import textwrap
 from typing import Any
 
 from relufit.network.network import Network
 from relufit.network.polyline import Polyline
 from relufit.report import tables
 from relufit.report.effects import ranked_inputs
+from relufit.report.scores import error_notes
 from relufit.report.subject import Subject, subjects_of
 
-MAX_ROWS = 15
+MAX_ROWS, WIDTH = 15, 100
 
 
 def summary(model: Any, X: Any = None, y: Any = None) -> str:
@@ -18,17 +20,9 @@ def summary(model: Any, X: Any = None, y: Any = None) -> str:
     if isinstance(model, Polyline):
         details = _aligned(tables.piece_rows(model), ">>>")
     else:
-        # Outputs are ranked one by one only on rows; the fit's own ranking covers them all.
-        ranked = first if len(subjects) == 1 else subjects_of(model)[0]
-        can_rank = ranked.can_be_probed and (
-            len(subjects) == 1 or "importance" in ranked.network.facts
-        )
-        shares = ranked_inputs(ranked) if can_rank else None
+        shares = ranked_inputs(first, all_outputs=True) if first.can_be_probed else None
         details = _aligned(tables.input_rows(first, shares), "<><")
-    errors = _errors(subjects)
-    if first.actual is not None and "held_out" in first.network.facts:
-        errors[-1] += "\nRows that the model was fitted to flatter it; expect the held-out error."
-    return "\n\n".join([*errors, _facts(model, first.network), details])
+    return "\n\n".join([*_errors(subjects), _facts(model, first.network), details])
 
 
 def fit_summary(network: Network) -> str:
@@ -37,7 +31,9 @@ def fit_summary(network: Network) -> str:
 
 
 def _errors(subjects: list[Subject]) -> list[str]:
-    return [_aligned(rows, "<>>") for rows in map(tables.error_rows, subjects) if rows]
+    parts = [subjects] if len(subjects) > tables.MAX_OUTPUTS else [[each] for each in subjects]
+    found = [_aligned(rows, "<>>") for rows in map(tables.error_rows, parts) if rows]
+    return found + [textwrap.fill(note, WIDTH) for note in error_notes(subjects)]
 
 
 def _facts(model: Any, network: Network) -> str:
