@@ -68,6 +68,9 @@ class Facts(Mapping[str, Any]):
     held_out: HeldOut | None = None
     recipes: list[RacedRecipe] = field(default_factory=list)
     importance: dict[str, float] = field(default_factory=dict)  # each column's share
+    correlated: list[dict[str, int]] = field(default_factory=list)  # columns that move together
+    quantiles: list[list[float | None]] = field(default_factory=list)  # per column; None is a gap
+    leaks: list[str] = field(default_factory=list)  # columns that alone predict the target
     compression: Compression | None = None
     construction: Construction | None = None
 

@@ -90,7 +90,7 @@ def correlated_groups(columns: Sequence[Column], cells: np.ndarray) -> list[dict
     if len(cells) < CORRELATED_FROM or not 2 <= len(numeric) <= MOST_CORRELATED:
         return []
     rows = cells[representative_rows(cells, min(len(cells), MOST_ROWS))]
-    ranks = np.column_stack([_centred_ranks(rows[:, j]) for j in numeric])
+    ranks = np.column_stack([centred_ranks(rows[:, j]) for j in numeric])
     correlation = ranks.T @ ranks
     free, groups = np.ones(len(numeric), bool), []
     for first in range(len(numeric)):
@@ -105,7 +105,7 @@ def correlated_groups(columns: Sequence[Column], cells: np.ndarray) -> list[dict
     return groups
 
 
-def _centred_ranks(values: np.ndarray) -> np.ndarray:
+def centred_ranks(values: np.ndarray) -> np.ndarray:
     """With ties alike and gaps in the middle, scaled to length 1."""
     known = np.sort(values[~np.isnan(values)])
     ranks = known.searchsorted(values, "left") + known.searchsorted(values, "right") - len(known)

@@ -83,6 +83,12 @@ def error_notes(subjects: Sequence[Subject]) -> list[str]:
     first, notes = subjects[0], []
     if "held_out" not in first.network.facts:
         return notes
+    if leaks := first.network.facts.leaks:
+        others = f" So does each of {', '.join(leaks[1:6])}." * (len(leaks) > 1)
+        notes.append(
+            f"Possible leak: {leaks[0]} alone predicts the target almost perfectly.{others} If a "
+            "column is worked out from the target, or is known only afterwards, leave it out."
+        )
     if unlike := unlike_rows(subjects):
         notes.append(
             f"The held-out error holds only for rows like the fitted ones. For {unlike}, go by "

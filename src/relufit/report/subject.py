@@ -49,25 +49,37 @@ class Subject:
 
     @cached_property
     def background(self) -> np.ndarray:
-        """Rows to average over, in random order: the user's, or else draws around the medians."""
+        """Rows to average over, in random order: the user's, or else made-up ones."""
         if not self.can_be_probed:
             raise ValueError("This network does not know the range of its inputs. Pass rows as X.")
         most = max(BACKGROUND_CELLS // len(self.columns), 200)
         if self.cells is not None:
             count = min(len(self.cells), BACKGROUND_ROWS, most)
             return self.cells[representative_rows(self.cells, count)]
-        shape = len(self.columns), min(MADE_UP_ROWS, most)
-        sides = np.random.default_rng(0).uniform(-1, 1, shape)
-        for group in self.correlated:
-            sides[list(group)] = np.outer(list(group.values()), sides[min(group)])
-        return np.column_stack(list(map(_made_up, self.columns, sides)))
+        return self.made_up_rows(min(MADE_UP_ROWS, most))
+
+    def made_up_rows(self, count: int) -> np.ndarray:
+        """A Latin hypercube of the fit's columns, in which correlated ones move together."""
+        evenly = np.tile((np.arange(count) + 0.5) / count, (len(self.columns), 1))
+        shares = np.random.default_rng(0).permuted(evenly, axis=1)
+        for group in self._kept_groups:
+            first = shares[min(group)]
+            shares[list(group)] = [first if sign > 0 else 1 - first for sign in group.values()]
+        if quantiles := self.network.facts.quantiles:
+            places = (shares * len(quantiles[0])).astype(int)
+            return np.take_along_axis(np.array(quantiles, float), places, axis=1).T
+        return np.column_stack(list(map(_around_median, self.columns, 2 * shares - 1)))
 
     @cached_property
     def correlated(self) -> list[dict[int, int]]:
         """The inputs that move together, in the user's rows or else in those of the fit."""
-        if self.cells is not None:
-            return correlated_groups(self.columns, self.cells)
-        kept = self.network.facts.get("correlated", ())
+        if self.cells is None:
+            return self._kept_groups
+        return correlated_groups(self.columns, self.cells)
+
+    @property
+    def _kept_groups(self) -> list[dict[int, int]]:
+        kept = self.network.facts.correlated
         return [{self.place(name): sign for name, sign in group.items()} for group in kept]
 
     def group(self, j: int) -> Collection[int]:
@@ -123,7 +135,7 @@ def subject_of(model: Any, X: Any = None, y: Any = None, output: Key = 0) -> Sub
     return subjects[position(output, [subject.name for subject in subjects])]
 
 
-def _made_up(column: Column, side: np.ndarray) -> np.ndarray:
+def _around_median(column: Column, side: np.ndarray) -> np.ndarray:
     """From draws in [-1, 1]: denser near the median, as skewed data would be."""
     if column.kind == "text":
         return np.floor((side + 1) / 2 * len(column.levels)) - (not column.levels)

@@ -32,6 +32,10 @@ def percent(share: float) -> str:
 
 
 def cell_text(column: Column, value: float) -> str:
+    if math.isnan(value):
+        return "(gap)"
+    if column.kind == "text":
+        return column.levels[int(value)] if value >= 0 else "(unseen)"
     if column.kind == "date":
         return str(np.datetime64(int(np.clip(value, -6e10, 2e11)), "s")).removesuffix("T00:00:00")
     return f"{value:.0f}" if value % 1 == 0 and abs(value) < 1e10 else f"{value:.6g}"
