@@ -6,7 +6,7 @@ rows best is kept.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 from scipy import linalg, sparse
@@ -22,7 +22,7 @@ from relufit.training.solvers.result import Stop
 
 CONSTANT = 30.0  # as a feature: large enough to escape the ridge
 MOST_DIRECT = 1200  # features; beyond it, the system is solved iteratively
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 
 @dataclass(frozen=True)
