@@ -26,6 +26,7 @@ if TYPE_CHECKING:  # type checkers and editors cannot follow __getattr__
     from relufit.network.model_file import load as load
     from relufit.network.network import Network as Network
     from relufit.network.polyline import Polyline as Polyline
+    from relufit.report.explanation import explain as explain
     from relufit.tables import TableError as TableError
     from relufit.tables import read_table as read_table
 
@@ -45,6 +46,7 @@ _HOMES = {
     "tabulate": "curves",
     "parse_formula": "formula",
     "construct": "construction",
+    "explain": "report.explanation",
     "compress": "deploy.compression",
     "export": "deploy.exporting",
     "to_torch": "deploy.exporting",

@@ -7,9 +7,8 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from relufit import Network, Polyline, ReluRegressor
+from relufit import Network, Polyline, ReluRegressor, explain
 from relufit.network.survey import surveyed
-from relufit.report.explanation import explain
 
 RNG = np.random.default_rng(0)
 

@@ -88,6 +88,7 @@ def explain(model: Any, X: Any, background: Any = None) -> Explanation:
     those. By default the background is made from the quantiles that the fit kept, so a row's
     explanation does not depend on the other rows of X. A classifier's log-odds are explained.
 
+    >>> from relufit import Network, explain
     >>> line = Network.from_layers([([[2.0], [-1.0]], [10.0])])
     >>> found = explain(line, [[3, 1]], background=[[0, 0], [2, 0]])
     >>> found.base, found.contributions.tolist(), found.predictions.tolist()
