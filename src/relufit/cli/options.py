@@ -5,7 +5,7 @@ This module imports no pandas, so that `--help` starts quickly.
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -30,15 +30,19 @@ class DateOrder(StrEnum):
     YMD = "ymd"
 
 
-def _option(name: str, kind: Any, help: str, **settings: Any) -> inspect.Parameter:
-    option = typer.Option(
-        help=help, rich_help_panel="Reading the table", show_default=False, **settings
-    )
+Command = Callable[..., None]
+
+
+def shared_option(
+    panel: str, name: str, kind: Any, help: str, *flags: str, **settings: Any
+) -> inspect.Parameter:
+    option = typer.Option(*flags, help=help, rich_help_panel=panel, show_default=False, **settings)
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]
     )
 
 
+_option = functools.partial(shared_option, "Reading the table")
 _OPTIONS = (
     _option("text", list[str], "Read this column as text. Repeatable.", metavar="COLUMN"),
     _option("ignore", list[str], "Leave this column out. Repeatable.", metavar="COLUMN"),
@@ -52,17 +56,24 @@ _OPTIONS = (
 )
 
 
-def reads_table(command: Callable[..., None]) -> Callable[..., None]:
+def reads_table(command: Command) -> Command:
     """Give a command the reading options. It gets them as its keyword `reading: ReadOptions`."""
+    return with_shared_options(command, _OPTIONS, "reading", ReadOptions)
+
+
+def with_shared_options(
+    command: Command, options: Sequence[inspect.Parameter], keyword: str, gather: Callable[..., Any]
+) -> Command:
+    """The command with more options. Those that are given reach it as one gathered argument."""
 
     @functools.wraps(command)
     def with_options(**arguments: Any) -> None:
-        given = {option.name: arguments.pop(option.name) for option in _OPTIONS}
-        reading = ReadOptions(**{name: value for name, value in given.items() if value is not None})
-        command(**arguments, reading=reading)
+        values = {option.name: arguments.pop(option.name) for option in options}
+        given = {name: value for name, value in values.items() if value is not None}
+        command(**arguments, **{keyword: gather(**given)})
 
     own = inspect.signature(command, eval_str=True).parameters.values()
-    parameters = [parameter for parameter in own if parameter.name != "reading"] + list(_OPTIONS)
+    parameters = [parameter for parameter in own if parameter.name != keyword] + list(options)
     with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     with_options.__annotations__ = {each.name: each.annotation for each in parameters}
     return with_options
