@@ -35,11 +35,13 @@ class RacedRecipe:
 
 @dataclass(frozen=True)
 class Compression:
-    """The distance from the model that was compressed."""
+    """The distance from the model that was compressed, at its rows and between them."""
 
     rmse: list[float]
     worst: list[float]
     relative_rmse: list[float]  # over the spread of that model's predictions
+    rmse_at_rows: list[float] | None = None
+    precision: str | None = None  # of the C header that its size was chosen for
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,9 @@ chords is then within e of f, and finding the one with the fewest pieces is a ma
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,6 +34,7 @@ class Table(HasPolyline):
     `classical_bound` is h^2 max|f''| / 8 for as many even pieces with values on the curve, and
     `classical_pieces` how many of those it asks for to promise the tolerance, or else `error`.
     Both are infinite where f'' is unbounded. `step` is the spacing of an even table.
+    `again` is `tabulate` for the same function and options: give it a tolerance or pieces.
     """
 
     error: float
@@ -40,6 +43,8 @@ class Table(HasPolyline):
     classical_pieces: float
     step: float | None
     target: Target
+    tolerance: float | None
+    again: Callable[..., "Table"]
 
     @property
     def relative(self) -> bool:
@@ -116,6 +121,7 @@ def tabulate(
     span = float(line.x[-1] - line.x[0])
     one_piece = span**2 * target.most_curvature() / 8 / float(np.min(target.unit(target.y)))
     needed = math.sqrt(one_piece / (tolerance or error))
+    again = partial(tabulate, function, interval, relative=relative, even=even)
     return Table(
         replace(blank, x=line.x, y=line.y),
         error,
@@ -126,6 +132,8 @@ def tabulate(
         else math.inf,
         step=span / line.pieces if even else None,
         target=target,
+        tolerance=tolerance,
+        again=partial(again, on_curve=on_curve, outside=outside),
     )
 
 
