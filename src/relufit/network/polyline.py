@@ -12,7 +12,8 @@ import numpy as np
 from relufit.columns import frames
 from relufit.columns.columns import Column, Columns, column_cells
 from relufit.network.archive import write_archive
-from relufit.network.network import Network
+from relufit.network.network import Network, as_network
+from relufit.network.tracing import Trace, trace
 
 Outside = Literal["extend", "hold"]
 
@@ -23,7 +24,13 @@ class Polyline:
 
     Beyond the ends it continues the end pieces (`outside="extend"`) or keeps the end values
     ("hold"). With `dates`, x counts seconds since 1970 (UTC). With an `x_name`, `predict` finds
-    its column in a table by that name.
+    its column in a table by that name. `x` and `y` both have the shape (knots,).
+
+    >>> curve = Polyline(x=[0, 10, 40], y=[0, 5, 8])
+    >>> curve([5, 25, 50])
+    array([2.5, 6.5, 9. ])
+    >>> curve.to_network()
+    Network(inputs=1, depth=1, width=3, outputs=1)
     """
 
     x: np.ndarray
@@ -143,9 +150,7 @@ class Polyline:
     @classmethod
     def from_network(cls, model: Any, interval: tuple[Any, Any] | None = None) -> "Polyline":
         """The polyline that a one-input network of any depth computes; see `read_network`."""
-        from relufit.network.polyline_reading import read_network  # which imports this module
-
-        return read_network(model, interval).polyline
+        return traced(model, interval, 0)[0]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which `relufit.load` opens."""
@@ -162,6 +167,27 @@ class Polyline:
 
 
 _HEADER = ("outside", "dates", "x_name", "y_name")
+
+
+def traced(model: Any, interval: tuple[Any, Any] | None, output: int) -> tuple[Polyline, Trace]:
+    """The polyline of one output of a model with one input, and how its units behave there."""
+    network = as_network(model)
+    if network.n_inputs != 1:
+        raise ValueError(f"A polyline has one input, and this network has {network.n_inputs}.")
+    if output not in range(network.n_outputs):
+        raise ValueError(f"output must be from 0 to {network.n_outputs - 1}; got {output!r}.")
+    if interval is None and network.columns.are_bare:
+        raise ValueError("This network has no range of its own. Give interval=(low, high).")
+    column = network.columns.each[0]
+    interval = (column.low, column.high) if interval is None else interval
+    dates = column.kind == "date"
+    ends = as_numbers(interval, "interval", dates)
+    if ends.shape != (2,) or not (np.isfinite(ends).all() and ends[0] < ends[1]):
+        raise ValueError(f"The interval must be finite (low, high), low first; got {interval}.")
+    found = trace(network.layers(sparse=True), ends, output)
+    x_name = network.input_names[0] if network.columns.named else None
+    y_name = network.output_names[output] if network.output_names else None
+    return Polyline(found.x, found.y, dates=dates, x_name=x_name, y_name=y_name), found
 
 
 def _as_array(values: Any) -> np.ndarray:

@@ -1,19 +1,11 @@
-"""Reading the polyline off a network with one input, exactly and at any depth.
-
-Between the kinks found so far, every unit's input is a straight line, so its zero is found by
-interpolation. In the first layer that is -b/a for the unit max(0, a x + b).
-"""
+"""The polyline that a network with one input computes, and which of its units do nothing."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from relufit.network.network import Network, as_network
-from relufit.network.polyline import Polyline, as_numbers
-
-MAX_VALUES = 2**26  # knots times units: a deep network can double its pieces in every layer
-ROUNDING = 16 * np.finfo(float).eps
+from relufit.network.polyline import Polyline, traced
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,76 +24,13 @@ class NetworkReading:
 def read_network(
     model: Any, interval: tuple[Any, Any] | None = None, output: int = 0
 ) -> NetworkReading:
-    """The polyline of one output on `interval`, by default the model's own range."""
-    network = as_network(model)
-    if network.n_inputs != 1:
-        raise ValueError(f"A polyline has one input, and this network has {network.n_inputs}.")
-    if output not in range(network.n_outputs):
-        raise ValueError(f"output must be from 0 to {network.n_outputs - 1}; got {output!r}.")
-    dates = network.columns.each[0].kind == "date"
-    x = _ends(network, interval, dates)
+    """The polyline of one output of `model` on `interval`, by default the model's own range.
 
-    *hidden, (last_weights, last_bias) = network.layers(sparse=True)
-    h, dead, straight = x[:, None], [], []
-    for weights, bias in hidden:
-        _check_size(len(x), len(bias))
-        z = h @ weights + bias
-        dead.append((z <= 0).all(axis=0))
-        straight.append((z >= 0).all(axis=0) & ~dead[-1])
-        x, z = _split_at_zeros(x, z)
-        h = np.maximum(z, 0)
-    y = (h @ last_weights + last_bias)[:, output]
-    sizes = (h @ abs(last_weights) + abs(last_bias))[:, output]
-    bent = _bends(x, y, sizes)
-
-    named = network.columns.named
-    polyline = Polyline(
-        x[bent],
-        y[bent],
-        dates=dates,
-        x_name=network.input_names[0] if named else None,
-        y_name=network.output_names[output] if network.output_names else None,
-    )
-    return NetworkReading(polyline, tuple(dead), tuple(straight))
-
-
-def _ends(network: Network, interval: tuple[Any, Any] | None, dates: bool) -> np.ndarray:
-    if interval is None:
-        if network.columns.are_bare:
-            raise ValueError("This network has no range of its own. Give interval=(low, high).")
-        interval = network.columns.each[0].low, network.columns.each[0].high
-    ends = as_numbers(interval, "interval", dates)
-    if ends.shape != (2,) or not (np.isfinite(ends).all() and ends[0] < ends[1]):
-        raise ValueError(f"The interval must be finite (low, high), low first; got {interval}.")
-    return ends
-
-
-def _check_size(knots: int, units: int) -> None:
-    if knots * units > MAX_VALUES:
-        raise ValueError(
-            f"The network has over {knots:,} pieces here, too many to list. "
-            "Read a shorter interval."
-        )
-
-
-def _split_at_zeros(x: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The knots with every unit's zeros added, and the units' inputs z at them."""
-    piece, unit = np.nonzero(np.sign(z[:-1]) * np.sign(z[1:]) < 0)
-    _check_size(len(x) + len(piece), z.shape[1])
-    share = z[piece, unit] / (z[piece, unit] - z[piece + 1, unit])
-    zeros = x[piece] + share * (x[piece + 1] - x[piece])
-    at_zeros = z[piece] + share[:, None] * (z[piece + 1] - z[piece])
-    at_zeros[np.arange(len(piece)), unit] = 0
-    knots, first = np.unique(np.r_[x, np.clip(zeros, x[0], x[-1])], return_index=True)
-    return knots, np.vstack([z, at_zeros])[first]
-
-
-def _bends(x: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Indices of the ends and of the knots where the output bends by more than its rounding."""
-    apart = np.diff(x) > ROUNDING * np.abs(x[[0, -1]]).max()  # else one kink, found twice
-    kept = np.r_[0, np.flatnonzero(apart[:-1] & (x[1:-1] < x[-1] - ROUNDING * abs(x[-1]))) + 1, -1]
-    x, y, sizes = x[kept], y[kept], sizes[kept]
-    share = (x[1:-1] - x[:-2]) / (x[2:] - x[:-2])
-    off_chord = np.abs(y[1:-1] - y[:-2] - share * (y[2:] - y[:-2]))
-    rounding = ROUNDING * np.maximum.reduce([sizes[:-2], sizes[1:-1], sizes[2:]])
-    return kept[np.r_[True, off_chord > rounding, True]]
+    >>> from relufit import Network
+    >>> network = Network.from_layers([([[1, 1, 1]], [0, -0.5, -9]), ([[2], [-4], [7]], [0])])
+    >>> reading = read_network(network, interval=(0, 1))
+    >>> reading.polyline.kinks, reading.dead
+    (array([0.5]), (array([False, False,  True]),))
+    """
+    polyline, trace = traced(model, interval, output)
+    return NetworkReading(polyline, trace.dead, trace.straight)
