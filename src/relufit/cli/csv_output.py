@@ -17,10 +17,15 @@ def write_csv(frame: pd.DataFrame, output: Path | None = None) -> None:
     with result_file(output) as file:
         file.write((",".join(csv_cell(str(name)) for name in frame.columns) + "\n").encode())
         for start in range(0, len(frame), step):
-            cells = [_cells(values) for _, values in frame.iloc[start : start + step].items()]
-            # Readers skip an empty line, so a lone gap is written as two quotes.
-            lines = [line or '""' for line in map(",".join, zip(*cells, strict=True))]
-            file.write(("\n".join(lines) + "\n").encode())
+            file.write(csv_lines(frame.iloc[start : start + step]))
+
+
+def csv_lines(frame: pd.DataFrame) -> bytes:
+    """The rows alone, with no header."""
+    cells = [_cells(values) for _, values in frame.items()]
+    # Readers skip an empty line, so a lone gap is written as two quotes.
+    lines = [line or '""' for line in map(",".join, zip(*cells, strict=True))]
+    return ("\n".join(lines) + "\n").encode()
 
 
 def _cells(values: pd.Series) -> list[str]:
