@@ -108,10 +108,24 @@ class Process:
         """The mean of y over the noise, where the latent function is t."""
         return self.from_latent(t[..., None] + self.noise * _NODES) @ _MASSES / _MASSES.sum()
 
-    def leave_one_out(self) -> np.ndarray:
-        _, factor, ones, _, solved, _ = self._solution
+    def covariance(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        """(a, b): the posterior covariance of the latent function at the rows of A and of B."""
+        Z, factor, ones, _, _, variance = self._solution
+        a, b = self.coordinates(A), self.coordinates(B)
+        k = self.correlations(np.hstack([a, b]), Z)
+        known = linalg.solve_triangular(factor, k.T, lower=True, check_finite=False)
+        unknown, n = (1 - k @ ones) / np.sqrt(ones.sum()), len(A)
+        left = self.correlations(a, b) - known[:, :n].T @ known[:, n:]
+        return variance * (left + np.outer(unknown[:n], unknown[n:]))
+
+    def latent_misses(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's latent error when it is left out, and the standard deviation expected."""
+        _, factor, ones, _, solved, variance = self._solution
         inverse = linalg.lapack.dpotri(factor, lower=1)[0].diagonal() - ones**2 / ones.sum()
-        return self.expected(self.to_latent(self.y) - solved / inverse)
+        return solved / inverse, np.sqrt(variance / abs(inverse))
+
+    def leave_one_out(self) -> np.ndarray:
+        return self.expected(self.to_latent(self.y) - self.latent_misses()[0])
 
     def conditioned(
         self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None

@@ -138,7 +138,8 @@ class Programme:
                     stop = not go_on(bound)
             finally:
                 stop = True
-        self.highs.clearCallbacks()
+        self.highs.cbMipInterrupt.clear()  # they refer to this object, which would keep it alive
+        self.highs.cbMipImprovingSolution.clear()
         return running.result()
 
     def _require_whole(self) -> None:
