@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
+from scipy.spatial.distance import cdist
 
 from relufit.experiments.history import History
 from relufit.kriging import QUICK, Process, Search, fit_teacher
@@ -17,6 +18,7 @@ from relufit.kriging import QUICK, Process, Search, fit_teacher
 MOST_FITTED = 200  # runs that choose a process's settings; the others only inform it
 PLAIN = replace(QUICK, powers=False)
 SHIFT = 0.02
+EXPLORING, NEARNESS, LEAST_ROUGHNESS, POWER = QUICK, 6, 0.05, 1
 
 
 def features(history: History, cells: np.ndarray) -> np.ndarray:
@@ -85,3 +87,36 @@ class Improvement:
         # Where the noise swamps what is unknown, one more run teaches little.
         teaches = 1 - self.process.noise / np.hypot(sd, self.process.noise)
         return np.log(sd * (teaches + 1e-300)) + gain
+
+
+@dataclass(frozen=True, eq=False)
+class Exploration:
+    """`weights` say how much the latent variance at each row of `everywhere` counts.
+
+    A process is equally rough in all of the box, and a function seldom is. So its variance is
+    scaled by how far the nearest runs, when left out, miss by more than it expects.
+    """
+
+    process: Process
+    everywhere: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, history: History, y: np.ndarray, everywhere: np.ndarray) -> "Exploration":
+        process = fit(history, y, EXPLORING)
+        misses, expected = process.latent_misses()
+        apart = cdist(process.coordinates(everywhere).T, process.coordinates(process.X).T) + 1e-12
+        nearness = (apart.min(axis=1, keepdims=True) / apart) ** NEARNESS
+        roughness = nearness @ (misses / expected) ** 2 / nearness.sum(axis=1)
+        t, sd = process.latent(everywhere)
+        slopes = (process.from_latent(t + sd) - process.from_latent(t - sd)) / sd
+        return cls(process, everywhere, (roughness + LEAST_ROUGHNESS) ** POWER * slopes**2)
+
+    def counting(self, X: np.ndarray) -> "Exploration":
+        return self
+
+    def score(self, X: np.ndarray) -> np.ndarray:
+        shared = self.weights @ self.process.covariance(self.everywhere, X) ** 2
+        return np.log(shared + 1e-300) - 2 * np.log(
+            np.hypot(self.process.latent(X)[1], self.process.noise)
+        )

@@ -11,7 +11,14 @@ from scipy.spatial.distance import cdist
 from relufit.columns.columns import Key
 from relufit.deploy.constraints import read_weights
 from relufit.deploy.region import Region
-from relufit.experiments.acquisition import Improvement, Limit, believing, features, fit
+from relufit.experiments.acquisition import (
+    Exploration,
+    Improvement,
+    Limit,
+    believing,
+    features,
+    fit,
+)
 from relufit.experiments.boxes import as_frame, rounded
 from relufit.experiments.first_runs import check_count, spread_out
 from relufit.experiments.history import History, read_history
@@ -88,7 +95,6 @@ def _choose(
     region, domain, taken = history.region, history.region.domain, history.points
     X, limits = features(history, history.cells), _limits(history, target)
     pool = region.uniform(POOL, rng)
-    worth = Improvement.of(history, target)
 
     def seen(points: np.ndarray) -> np.ndarray:
         return features(history, domain.cells(points))
@@ -99,6 +105,11 @@ def _choose(
     def score(points: np.ndarray) -> np.ndarray:
         return worth.score(X := seen(points)) + chance(X, points)
 
+    worth: Improvement | Exploration
+    if goal == "explore":
+        worth, pool = Exploration.of(history, target, seen(pool)), pool[: POOL // 2]
+    else:
+        worth = Improvement.of(history, target)
     inside = (domain.snap(np.nan_to_num(taken)) == taken).all(axis=1) & region.allows(taken)
     rivals = inside & ~history.failed & (chance(X, np.nan_to_num(taken)) > np.log(0.5))
     if not limits and not rivals.any():  # as when an input is held at a new value
