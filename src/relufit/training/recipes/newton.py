@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relufit.training.backends import Backend, backend_for
+from relufit.training.data.encoding import Encoding
 from relufit.training.data.folds import NO_FOLD
 from relufit.training.recipes.base import Entry, Job, Recipe, Standings, Trained
 from relufit.training.recipes.models import Mlp
@@ -182,10 +183,7 @@ class NewtonRecipe(Recipe):
         if fold != NO_FOLD:
             at = one_standard_error_rule(sample.row_losses(history, held), self.doubt)
         state = result.checkpoints[at]
-        lookup, places = to_lookup(sample.encoding, channels, state.blocks[0][:, 0])
-        first = np.zeros((len(lookup.columns) * lookup.values.shape[1] + 1, hidden[0]))
-        first[np.append(places, -1)] = state.blocks[1]
-        model = Mlp(lookup, mlp.with_spare_columns([first, *state.blocks[2:]]), settings.activation)
+        model = to_mlp(sample.encoding, channels, state, settings)
         reached = Reached(state, len(rows) / len(available))
         return Trained(model, fold, history[at], result.stop, reached)
 
@@ -197,6 +195,16 @@ class NewtonRecipe(Recipe):
         held_fell = losses[-self.patience :].min() < 0.97 * losses[: -self.patience].min()
         noise_fell = (states[-1].noise < 0.8 * states[-1 - self.patience].noise).any()
         return not (held_fell or noise_fell)
+
+
+def to_mlp(
+    encoding: Encoding, channels: Sequence[Channel], state: State, settings: lm.Settings
+) -> Mlp:
+    coefficients, read, *later = state.blocks
+    lookup, places = to_lookup(encoding, channels, coefficients[:, 0])
+    first = np.zeros((len(lookup.columns) * lookup.values.shape[1] + 1, read.shape[1]))
+    first[np.append(places, -1)] = read
+    return Mlp(lookup, mlp.with_spare_columns([first, *later]), settings.activation)
 
 
 def _affordable_rows(
