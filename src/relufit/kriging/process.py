@@ -15,7 +15,7 @@ from scipy import linalg, special
 
 from relufit.kriging.kernels import correlate
 from relufit.kriging.likelihood import LEAST_NUGGET, Form, Settings, noise_terms
-from relufit.kriging.space import Space
+from relufit.kriging.space import Space, Warps
 
 BLOCK = 60_000  # differences at a time, which then stay in the cache
 _NODES, _MASSES = np.polynomial.hermite_e.hermegauss(5)
@@ -60,6 +60,10 @@ class Process:
             power = self.settings.power[0]
             t = special.inv_boxcox(np.clip(t, -1 / max(power, 1e-9) + 1e-6, 200), power)
         return self.centre + self.unit * t
+
+    def polylines(self, X: np.ndarray) -> np.ndarray:
+        """(numbers, rows): each number after its polyline."""
+        return Warps(self.space.features(X)[: len(self.space.numbers)])(self.settings.terms)
 
     def coordinates(self, X: np.ndarray) -> np.ndarray:
         """(features, rows): where the kernel sees the rows of X."""

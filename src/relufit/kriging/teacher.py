@@ -74,8 +74,9 @@ class Teacher:
     def conditioned(
         self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None
     ) -> "Teacher":
-        """With these rows as well, and the same settings and shares."""
-        return replace(self, processes=tuple(p.conditioned(X, y, weights) for p in self.processes))
+        """With these rows as well, and the same settings. Processes without a share go."""
+        processes = tuple(process.conditioned(X, y, weights) for _, process in self._counted())
+        return Teacher(processes, self.shares[self.shares > 0])
 
 
 def fit_teacher(
@@ -87,12 +88,14 @@ def fit_teacher(
     box: ArrayLike | None = None,
     search: Search = THOROUGH,
     start: Teacher | None = None,
+    most: int | None = None,
 ) -> Teacher:
     """Kriging of y (rows,) on X (rows, columns), in which NaN is a gap.
 
     A positive weight (rows,) divides its row's noise variance. `levels` gives each column's count
     of levels, or 0 for a number; a text column holds codes from 0. `box` (columns, 2) is the range
     of each number, by default that of X. A teacher of similar rows as `start` makes the fit quick.
+    So does `most`: only so many of the first rows then choose the settings.
 
     >>> x = np.linspace(0, 3, 12)[:, None]
     >>> mean, sd = fit_teacher(x, np.sin(x[:, 0])).posterior(np.array([[1.0]]))
@@ -105,7 +108,7 @@ def fit_teacher(
         raise ValueError("Kriging needs at least two rows, finite targets and positive weights.")
     counts = np.zeros(X.shape[1], int) if levels is None else np.asarray(levels)
     space = Space.of(X, counts, None if box is None else np.asarray(box, float))
-    features = space.features(X)
+    features = space.features(X[:most])
     known = {
         p.form: p.settings
         for p in (start.processes if start else ())
@@ -115,14 +118,16 @@ def fit_teacher(
     def fitted(form: Form, first: Settings) -> Process:
         centre, unit = y.mean(), y.std() or 1.0
         if form.powered:  # over the geometric mean, every power has a Jacobian of 1
-            centre, unit = 0.0, np.sign(y[0]) * np.exp(np.log(abs(y)).mean())
-        likelihood = Likelihood(space, form, features, (y - centre) / unit, w)
+            centre, unit = 0.0, np.sign(y[0]) * np.exp(np.log(abs(y[:most])).mean())
+        likelihood = Likelihood(space, form, features, (y[:most] - centre) / unit, w[:most])
         nll, settings = likelihood.maximised(known.get(form, first), search.steps, search.occam)
-        nll += (len(y) - 1) * np.log(abs(unit))
+        nll += (len(y[:most]) - 1) * np.log(abs(unit))
         return Process(space, form, settings, centre, unit, nll, X, y, w)
 
     forms = list(search.forms)
-    if search.powers and (y.min() > 0 or y.max() < 0):
+    if not (y.min() > 0 or y.max() < 0):
+        forms = [replace(form, powered=False) for form in forms]
+    elif search.powers:
         forms += [replace(form, powered=True) for form in forms]
     found = [fitted(form, Settings.first(space, form)) for form in forms]
     for product in (False, True) if search.refined else ():
