@@ -116,7 +116,7 @@ class Columns:
         if self._all_numbers and (type(X) is np.ndarray or (self.are_bare and not self.named)):
             matrix = frames.as_matrix(X)
             self._check_count(matrix.shape[1])
-            if matrix.dtype.kind in "fiub" and np.isfinite(matrix).all():
+            if matrix.dtype.kind in "fiub" and np.count_nonzero(np.isfinite(matrix)) == matrix.size:
                 return matrix.astype(float, copy=False)
         raw = self._in_order(X)
         cells = np.empty((len(raw[0].values), len(raw)), order="F")

@@ -9,7 +9,6 @@ always 1, and so the layer becomes one product, with no second pass for the bias
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
@@ -17,9 +16,14 @@ import numpy as np
 from relufit.columns.columns import Columns
 from relufit.network.activations import Matrix, PolylineUnits
 from relufit.network.input_stage import InputStage, PolylineInputs
-from relufit.network.member import Layer, Member
+from relufit.network.member import Member
 
 BLOCK_VALUES = 2**15  # per layer and block of rows, so that a block's work stays in the cache
+FEW_VALUES = 512  # up to here, the time that a NumPy call takes to start matters most
+ZERO, INFINITY = np.array(0.0), np.array(np.inf)  # as arrays, they need no conversion in each call
+Room = tuple[
+    np.ndarray, np.ndarray, np.ndarray
+]  # flat scratch arrays, which the layers take turns in
 Block = Sequence[np.ndarray]  # what all members read from some rows; each array ends in the rows
 
 
@@ -29,16 +33,16 @@ class Evaluator:
     def __init__(self, members: Sequence[Member], columns: Columns, stage: InputStage) -> None:
         widest = max(max(*layer.weights.shape, 1) for m in members for layer in m.layers)
         self._read: Callable[[np.ndarray], Block]
-        source: type[_Inputs | _Channels]
+        first: type[_OnInputs | _OnChannels]
         if isinstance(stage, PolylineInputs):
-            self._read, source = lambda cells: [a.T for a in stage.knots.locate(cells)], _Channels
+            self._read, first = lambda cells: [a.T for a in stage.knots.locate(cells)], _OnChannels
             # Each member's tables must come back into the cache for each block: so, longer blocks.
             self._rows = max(3 * BLOCK_VALUES // max(widest, len(columns.each)), 256)
         else:
-            self._read, source = lambda cells: [columns.inputs(cells).T], _Inputs
+            self._read, first = lambda cells: [columns.inputs(cells).T], _OnInputs
             self._rows = max(BLOCK_VALUES // widest, 256)
         runs = (list(run) for _, run in groupby(members, _shape))
-        self._stacks = [_Stack(run, source(run)) for run in runs]
+        self._stacks = [_Stack(run, first) for run in runs]
         self._n_outputs = len(members[0].layers[-1].bias)
 
     def __call__(self, cells: np.ndarray) -> np.ndarray:
@@ -55,8 +59,11 @@ class Evaluator:
 
     def member_outputs(self, cells: np.ndarray) -> list[np.ndarray]:
         """Each member's share (rows, outputs), for one block of cells."""
+        parts: list[np.ndarray] = []
         block = self._read(cells)
-        return [part for stack in self._stacks for part in stack(block)]
+        for stack in self._stacks:
+            parts += stack(block)
+        return parts
 
     def _total(self, cells: np.ndarray) -> np.ndarray:
         total, *others = self.member_outputs(cells)
@@ -65,21 +72,22 @@ class Evaluator:
         return total
 
 
-class _Inputs:
-    """Gives a stack the plain inputs, which its members share."""
+class _OnInputs:
+    """A stack's first layer, on the plain inputs. It adds its bias apart, to copy no input."""
 
     def __init__(self, members: Sequence[Member]) -> None:
-        self.order = slice(None)
+        weights = _weights(members, 0)
+        self.weights, bias = weights[..., :-1].copy(), weights[..., [-1]]
+        self.bias = bias if isinstance(bias, np.ndarray) else bias.toarray()[None]
 
-    def __call__(self, block: Block, members: slice, room: np.ndarray) -> np.ndarray:
-        (inputs,) = block
-        h = _shaped(room[0], inputs.shape[1], len(inputs) + 1).T  # in the order of a table's rows
-        h[:-1], h[-1] = inputs, 1
-        return h
+    def __call__(self, block: Block, members: slice, room: Room) -> np.ndarray:
+        z = _product(self.weights, members, block[0], room[0])
+        z += self.bias[members]
+        return z
 
 
-class _Channels:
-    """Gives a stack its members' channels. `values` and `rises` are (members, channels, slots)."""
+class _OnChannels:
+    """A stack's first layer, on polylines. `values` and `rises` are (members, channels, slots)."""
 
     def __init__(self, members: Sequence[Member]) -> None:
         self.columns = members[0].lookup.columns
@@ -87,21 +95,21 @@ class _Channels:
         self.rises = np.diff(self.values, append=self.values[..., -1:])
         # A member's first layer reads column after column, and a stack's channel after channel.
         shape = len(self.columns), self.values.shape[1]
-        self.order = np.arange(np.prod(shape)).reshape(shape).T.ravel()
+        self.weights = _weights(members, 0, np.arange(np.prod(shape)).reshape(shape).T.ravel())
 
-    def __call__(self, block: Block, members: slice, room: np.ndarray) -> np.ndarray:
+    def __call__(self, block: Block, members: slice, room: Room) -> np.ndarray:
         slots, shares = block
         if len(self.columns) < len(slots):
             slots, shares = slots[self.columns], shares[self.columns]
         (count, channels, _), (columns, rows) = self.values[members].shape, slots.shape
-        h = _shaped(room[0], count, channels * columns + 1, rows)
-        values, rises = (_shaped(flat, count, channels, columns, rows) for flat in room[1:])
+        h = _shaped(room[2], count, channels * columns + 1, rows)
+        values, rises = (_shaped(flat, count, channels, columns, rows) for flat in room[:2])
         self.values[members].take(slots, axis=2, mode="wrap", out=values)
         self.rises[members].take(slots, axis=2, mode="wrap", out=rises)
         rises *= shares
         np.add(values, rises, out=h[:, :-1].reshape(rises.shape))
         h[:, -1] = 1
-        return h
+        return _product(self.weights, members, h, room[0])
 
 
 class _Units:
@@ -129,48 +137,42 @@ class _Units:
         z += self.intercepts.take(cells, mode="clip", out=spare)
 
 
-@dataclass(frozen=True, eq=False)
-class _Step:
-    """One layer of a stack: `weights` are (members, n_out, n_in), or one member's sparse matrix."""
-
-    weights: Matrix
-    units: _Units | None  # None for ReLU
-
-
 class _Stack:
-    def __init__(self, members: Sequence[Member], source: _Inputs | _Channels) -> None:
-        self.source, self.count = source, len(members)
-        self.steps, depth = [], len(members[0].layers)
-        for k, layers in enumerate(zip(*(member.layers for member in members), strict=True)):
-            self.steps.append(_step(layers, source.order if k == 0 else slice(None), k < depth - 1))
-        self.widest = max(max(step.weights.shape[-2:]) for step in self.steps)
+    def __init__(self, members: Sequence[Member], first: type[_OnInputs | _OnChannels]) -> None:
+        layers = members[0].layers
+        self.first, self.count = first(members), len(members)
+        self.later = [(_units(members, k - 1), _weights(members, k)) for k in range(1, len(layers))]
+        self.widest = 1 + max(max(layer.weights.shape) for layer in layers)
 
     def __call__(self, block: Block) -> list[np.ndarray]:
-        rows = block[0].shape[1]
-        together = min(max(BLOCK_VALUES // (self.widest * rows), 1), self.count)
+        size, parts = self.widest * block[0].shape[1], []
+        together = min(BLOCK_VALUES // size, self.count) or 1
         # One allocation for all layers. Large temporaries can double the time, in page faults.
-        room, parts = np.empty((3, together * self.widest * rows)), []
+        room = np.empty((3, together * size))
+        used, free, other = room[0], room[1], room[2]
         for start in range(0, self.count, together):
-            members = slice(start, min(start + together, self.count))
-            parts.extend(self._run(self.source(block, members, room), members, room))
+            members = slice(start, start + together)
+            h = self.first(block, members, (used, free, other))
+            for units, weights in self.later:
+                if units is not None:
+                    cells = _shaped(other.view(np.intp), *h.shape)
+                    units.apply(h, members, _shaped(free, *h.shape), cells)
+                elif size <= FEW_VALUES:
+                    np.maximum(h, ZERO, out=h)
+                else:
+                    h.clip(ZERO, INFINITY, out=h)  # over twice as quick on long arrays
+                h, used, free = _product(weights, members, h, free), free, used
+            for m in range(len(h)):
+                parts.append(h[m].T.copy())
         return parts
 
-    def _run(self, h: np.ndarray, members: slice, room: np.ndarray) -> np.ndarray:
-        (used, free, other), last = room, self.steps[-1]
-        for step in self.steps:
-            W = step.weights
-            shape = members.stop - members.start, W.shape[-2], h.shape[-1]
-            if W.ndim == 2:
-                h = (W @ h.reshape(h.shape[-2:]))[None]
-            else:
-                h = np.matmul(W[members], h, out=None if step is last else _shaped(free, *shape))
-            used, free = free, used
-            if step.units is not None:
-                cells = _shaped(other.view(np.intp), *shape)
-                step.units.apply(h, members, _shaped(free, *shape), cells)
-            elif step is not last:
-                h.clip(0.0, np.inf, out=h)
-        return h.swapaxes(1, 2)
+
+def _product(weights: Matrix, members: slice, h: np.ndarray, flat: np.ndarray) -> np.ndarray:
+    """(members, n_out, rows), kept in `flat` unless the weights are sparse."""
+    if weights.ndim == 2:
+        return (weights @ h.reshape(h.shape[-2:]))[None]
+    own = weights[members]
+    return np.matmul(own, h, np.ndarray((*own.shape[:2], h.shape[-1]), float, flat))
 
 
 def _shaped(flat: np.ndarray, *shape: int) -> np.ndarray:
@@ -185,18 +187,30 @@ def _shape(member: Member) -> object:
     return member.lookup.columns.tolist(), member.lookup.values.shape, layers
 
 
-def _step(layers: Sequence[Layer], order: np.ndarray | slice, hidden: bool) -> _Step:
-    bent = [a for layer in layers if hidden and isinstance(a := layer.activation, PolylineUnits)]
-    biases = np.array([np.append(layer.bias, [1.0] * hidden) for layer in layers]) + bool(bent)
-    W, units = layers[0].weights, _Units(bent) if bent else None
+def _units(members: Sequence[Member], k: int) -> _Units | None:
+    """The activation of layer k, or None for ReLU."""
+    bent = [a for m in members if isinstance(a := m.layers[k].activation, PolylineUnits)]
+    return _Units(bent) if bent else None
+
+
+def _weights(members: Sequence[Member], k: int, order: np.ndarray | None = None) -> Matrix:
+    """Layer k with its bias: (members, n_out, n_in + 1), or one member's sparse matrix.
+
+    A hidden layer gains the constant unit. `order` sorts the layer's inputs.
+    """
+    layers, hidden = [m.layers[k] for m in members], k < len(members[0].layers) - 1
+    bent = hidden and isinstance(layers[0].activation, PolylineUnits)
+    biases = np.array([np.append(layer.bias, [1.0] * hidden) for layer in layers]) + bent
+    each = [layer.weights if order is None else layer.weights[order] for layer in layers]
+    W = each[0]
     shape = biases.shape[1], W.shape[0] + 1
     if isinstance(W, np.ndarray):
         weights = np.zeros((len(layers), *shape))
-        weights[:, : W.shape[1], :-1] = [layer.weights[order].T for layer in layers]
+        weights[:, : W.shape[1], :-1] = [own.T for own in each]
         weights[..., -1] = biases
-        return _Step(weights, units)
+        return weights
     from scipy.sparse import csc_array  # slow to import, and only constructions are sparse
 
-    W, filled = (W if isinstance(order, slice) else W[order]).tocsr(), np.flatnonzero(biases)
+    W, filled = W.tocsr(), np.flatnonzero(biases)
     data, rows = np.append(W.data, biases[0, filled]), np.append(W.indices, filled)
-    return _Step(csc_array((data, rows, np.append(W.indptr, len(data))), shape), units)
+    return csc_array((data, rows, np.append(W.indptr, len(data))), shape)

@@ -167,6 +167,8 @@ class Network:
 
     def _by_blocks(self, answer: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
         """answer(cells) for all rows of X, which is never copied as a whole."""
+        if type(X) is np.ndarray and X.size <= BLOCK_CELLS:
+            return answer(self.cells(X))
         for start, rows in frames.row_blocks(X, BLOCK_CELLS):
             part = answer(self.cells(rows, start))
             if rows is X:
