@@ -45,7 +45,7 @@ def test_names_and_ranges_come_along():
     frame = pd.DataFrame(X, columns=["a", "b", "c"])
     model = mlp().fit(frame, Y[:, 0])
     assert_allclose(import_network(model).predict(frame[["c", "a", "b"]]), model.predict(frame))
-    with pytest.raises(ValueError, match="does not know the range of 'a'"):
+    with pytest.raises(ValueError, match="range of 'a'"):
         optimize(model)
     best = optimize(import_network(model, frame))
     assert (X.min(axis=0) <= best.x).all() and (best.x <= X.max(axis=0)).all()
@@ -135,3 +135,109 @@ def test_our_own_onnx_comes_back_with_its_columns(example, extra, tmp_path):
     back = import_network(export(network, tmp_path / "m.onnx", precision="float64").path)
     assert (back.columns, back.output_names) == (network.columns, network.output_names)
     assert_allclose(back.predict(rows), network.predict(rows), atol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("change", ["prune", "weight_norm", "spectral_norm", "parametrized"])
+def test_c32_weights_that_torch_recomputes_are_read_as_it_uses_them(change, extra):
+    torch, prune = extra("torch"), extra("torch.nn.utils.prune")
+    torch.manual_seed(0)
+    nn, utils, rows = torch.nn, torch.nn.utils, torch.tensor(X).float()
+    model = nn.Sequential(nn.Linear(3, 6), nn.ReLU(), nn.Dropout(), nn.Linear(6, 1))
+    {
+        "prune": lambda layer: prune.l1_unstructured(layer, "weight", 0.5),
+        "weight_norm": utils.weight_norm,
+        "spectral_norm": utils.spectral_norm,
+        "parametrized": utils.parametrizations.spectral_norm,
+    }[change](model[0])
+    model(rows).sum().backward()
+    torch.optim.Adam(model.parameters(), 0.1).step()  # which leaves `.weight` stale
+    before = {name: value.clone() for name, value in model.state_dict().items()}
+    network = import_network(model)
+    assert model.training and all(map(torch.equal, before.values(), model.state_dict().values()))
+    assert_allclose(network.predict(X), model.eval()(rows).detach()[:, 0], atol=1e-4)
+
+
+def test_c32_a_torch_hook_is_refused_if_it_changes_the_function(extra):
+    torch = extra("torch")
+
+    def hooked(hook):
+        torch.manual_seed(0)
+        model = torch.nn.Sequential(torch.nn.Linear(3, 6), torch.nn.ReLU(), torch.nn.Linear(6, 1))
+        model[2].register_forward_hook(lambda module, given, out: hook(out))
+        return model
+
+    assert import_network(hooked(lambda out: None)).widths == (6,)
+    for hook in (lambda y: y * 1.0001, lambda y: y.clamp(-500, 500), torch.sum, lambda y: (y, y)):
+        with pytest.raises(ValueError, match="not just its ReLU layers"):
+            import_network(hooked(hook))
+
+
+def test_c32_a_subclass_is_refused_if_it_changes_the_function():
+    class Renamed(MLPRegressor):
+        pass
+
+    class Positive(MLPRegressor):
+        def predict(self, X):
+            return np.maximum(super().predict(X), 0)
+
+    class Winsorised(scalers.StandardScaler):
+        def transform(self, X):
+            return super().transform(X).clip(-5, 5)
+
+    far, y = X + 1e6, Y[:, 0]
+    same = make_pipeline(scalers.StandardScaler(copy=False), Renamed(max_iter=3)).fit(+far, y)
+    assert_allclose(import_network(same, far).predict(far), same.predict(+far), atol=1e-6)
+    for model in (Positive(**mlp().get_params()), make_pipeline(Winsorised(), mlp())):
+        with pytest.raises(ValueError, match="on a probe row it gives"):
+            import_network(model.fit(far, y))
+
+
+@pytest.mark.parametrize(
+    ("shape", "is_a_table"),
+    [
+        (["rows", 3], True),
+        ([1, 3], True),
+        ([5, 1, 3], True),
+        ([3], True),
+        (["rows", 2, 3], False),
+        (["rows", "steps", 3], False),
+    ],
+)
+def test_c32_an_onnx_product_over_a_third_axis_is_refused(shape, is_a_table, extra):
+    onnx = extra("onnx")
+    steps = [("MatMul", ["x", "W"], "1", {}), ("Relu", ["1"], "y", {})]
+    model = onnx_chain(onnx, steps, {"W": -np.eye(3)})
+    declared = onnx.helper.make_tensor_value_info("x", onnx.TensorProto.DOUBLE, shape)
+    model.graph.input[0].CopyFrom(declared)
+    if is_a_table:
+        assert_allclose(import_network(model).predict(X), np.maximum(-X, 0))
+    else:
+        with pytest.raises(ValueError, match="not just its ReLU layers"):
+            import_network(model)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("opset", "folded"), [(11, True), (17, True), (17, False)])
+def test_torchs_onnx_with_batch_norm_and_equal_initialisers(opset, folded, extra, tmp_path):
+    torch, onnx, path = extra("torch"), extra("onnx"), tmp_path / "m.onnx"
+    torch.manual_seed(0)
+    nn, rows = torch.nn, torch.tensor(X).float()
+    model = nn.Sequential(
+        *(nn.utils.weight_norm(nn.Linear(3, 6)), nn.BatchNorm1d(6), nn.ReLU()),
+        *(nn.Linear(6, 6, bias=False), nn.BatchNorm1d(6), nn.ReLU(), nn.Linear(6, 2)),
+    )
+    model(rows)
+    options = {"opset_version": opset, "do_constant_folding": folded, "dynamo": False}
+    torch.onnx.export(model.eval(), (rows[:1],), path, **options)
+    assert {"Identity", "BatchNormalization"} <= {n.op_type for n in onnx.load(path).graph.node}
+    assert_allclose(import_network(path).predict(X), model(rows).detach(), atol=1e-5)
+
+
+def test_a_gap_is_refused_until_rows_give_it_a_filling():
+    frame = pd.DataFrame(X, columns=["a", "b", "c"])
+    model, gappy = mlp().fit(frame, Y[:, 0]), frame.mask(frame > 6)
+    with pytest.raises(ValueError, match="gap"):
+        import_network(model).predict(gappy)
+    filled = model.predict(gappy.fillna(gappy.median()))
+    assert_allclose(import_network(model, gappy).predict(gappy), filled)

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,15 @@ import numpy as np
 
 from relufit.columns.columns import Columns
 from relufit.deploy.extras import require
-from relufit.deploy.importing.steps import Folder
+from relufit.deploy.importing.checking import Imported
+from relufit.deploy.importing.folding import Folder
 from relufit.network.network import Network
 
 DESCRIPTION_KEY = "relufit"  # in the model's metadata: its columns and output names, as JSON
 FLOAT_TYPES = (1, 11)  # ONNX's codes for float32 and float64
+# Exporters leave these between the stored weights and their use, as for a weight norm.
+ON_CONSTANTS = {"Constant", "Identity", "Transpose", "Reshape", "Squeeze", "Unsqueeze", "Cast"}
+ON_CONSTANTS |= {"Add", "Sub", "Mul", "Div", "Neg", "Sqrt", "ReduceL2", "MatMul"}
 MALFORMED = (KeyError, IndexError, TypeError, json.JSONDecodeError)
 
 
@@ -24,31 +29,32 @@ def bounds_path(path: str | os.PathLike[str]) -> Path:
     return Path(f"{os.fspath(path)}.bounds.json")
 
 
-def read_onnx(path: str | os.PathLike[str]) -> Network:
+def read_onnx(path: str | os.PathLike[str]) -> Imported:
     """Input bounds beside the file, in OMLT's form, become the columns' ranges."""
     onnx = require("onnx")
     from google.protobuf.message import DecodeError
 
     try:
-        network = from_onnx(onnx.load(os.fspath(path), format="protobuf"))
-        if network.columns.are_bare and bounds_path(path).exists():
-            return _with_bounds(network, json.loads(bounds_path(path).read_bytes()))
+        found = from_onnx(onnx.load(os.fspath(path), format="protobuf"))
+        if found.network.columns.are_bare and bounds_path(path).exists():
+            bounds = json.loads(bounds_path(path).read_bytes())
+            return replace(found, network=_with_bounds(found.network, bounds))
     except (DecodeError, onnx.checker.ValidationError, *MALFORMED) as error:
         raise ValueError(f"{path} or its bounds file is damaged, or not ONNX: {error}") from None
-    return network
+    return found
 
 
-def from_onnx(model: Any) -> Network:
+def from_onnx(model: Any) -> Imported:
     onnx, graph, folder = require("onnx"), model.graph, Folder()
-    constants = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
-    inputs = [value.name for value in graph.input if value.name not in constants]
+    constants = {t.name: _widened(onnx.numpy_helper.to_array(t)) for t in graph.initializer}
+    inputs = [value for value in graph.input if value.name not in constants]
     if (len(inputs), len(graph.output)) != (1, 1):
         raise ValueError("The ONNX model must have one input tensor and one output tensor.")
-    current = inputs[0]
+    current, chain = inputs[0].name, []
     for node in graph.node:
         settings = {item.name: onnx.helper.get_attribute_value(item) for item in node.attribute}
-        if node.op_type == "Constant" and "value" in settings:
-            constants[node.output[0]] = onnx.numpy_helper.to_array(settings["value"])
+        if node.op_type in ON_CONSTANTS and all(name in constants for name in node.input if name):
+            constants[node.output[0]] = _widened(_operation(model, node)(constants))
             continue
         if [name for name in node.input if name and name not in constants] != [current]:
             raise ValueError(f"The ONNX model is not one chain: it branches at {node.op_type}.")
@@ -56,17 +62,53 @@ def from_onnx(model: Any) -> Network:
         if not _add(folder, node.op_type, node.input[0] == current, others, settings):
             raise ValueError(
                 f"Cannot turn this {node.op_type} node into ReLU layers. The model must be a chain "
-                "of Gemm, MatMul and Relu, with Add, Sub, Mul or Div by constants."
+                "of Gemm, MatMul and Relu, with BatchNormalization, and Add, Sub, Mul or Div by "
+                "constants."
             )
+        if node.op_type != "Cast":  # the check runs in float64 throughout
+            chain.append((current, _operation(model, node)))
         current = node.output[0]
     if current != graph.output[0].name:
         raise ValueError("The ONNX model's output is not the end of its chain.")
+
+    def run(x: np.ndarray) -> np.ndarray:
+        for name, operation in chain:
+            x = operation(constants | {name: x})
+        return x
+
     metadata = {entry.key: entry.value for entry in model.metadata_props}
-    if DESCRIPTION_KEY not in metadata:
-        return Network.from_layers(folder.layers())
-    about = json.loads(metadata[DESCRIPTION_KEY])
+    about = json.loads(metadata.get(DESCRIPTION_KEY, '{"columns": null, "output_names": []}'))
     columns = about["columns"] and Columns.from_dict(about["columns"])
-    return Network.from_layers(folder.layers(), columns, map(str, about["output_names"]))
+    network = Network.from_layers(folder.layers(), columns, map(str, about["output_names"]))
+    return Imported(network, lambda rows: _in_declared_shape(run, rows, inputs[0]))
+
+
+def _operation(model: Any, node: Any) -> Callable[[dict[str, np.ndarray]], np.ndarray]:
+    """From named values to the node's output, by ONNX's own reference implementation."""
+    from onnx.reference import ReferenceEvaluator
+
+    opsets = {entry.domain: entry.version for entry in model.opset_import}
+    if node.op_type == "BatchNormalization":  # the reference for older opsets trains it
+        opsets[""] = 15
+    return lambda values: ReferenceEvaluator(node, opsets).run(
+        None, {name: values[name] for name in node.input if name}
+    )[0]
+
+
+def _in_declared_shape(run: Callable[[Any], Any], rows: np.ndarray, declared: Any) -> np.ndarray:
+    """The outputs for the rows, given in batches of the shape that the model says it takes."""
+    sizes = [axis.dim_value for axis in declared.type.tensor_type.shape.dim] or [0, 0]
+    if sizes == [rows.shape[1]]:
+        return np.array([run(row) for row in rows])
+    # An open size is 0. Between the rows and the values it is a sequence, which is no table.
+    batch = sizes[0] or len(rows)
+    shape = batch, *(size or 2 for size in sizes[1:-1]), *(size or -1 for size in sizes[1:][-1:])
+    batches = np.resize(rows, (-(-len(rows) // batch), batch, rows.shape[1]))
+    return np.vstack([run(one.reshape(shape)).reshape(batch, -1) for one in batches])[: len(rows)]
+
+
+def _widened(array: np.ndarray) -> np.ndarray:
+    return array.astype(float, copy=False) if array.dtype.kind == "f" else array
 
 
 def _add(
@@ -88,6 +130,9 @@ def _add(
         else:
             folder.rescale(shift=other if operation == "Add" else -other)
             folder.rescale(1 if operation == "Add" or leads else -1)
+    elif operation == "BatchNormalization" and leads and not settings.get("training_mode"):
+        gain, shift, mean, variance = others
+        folder.normalise(gain, shift, mean, variance + settings.get("epsilon", np.float32(1e-5)))
     elif operation == "Scaler":
         folder.rescale(shift=np.negative(settings["offset"]))
         folder.rescale(settings["scale"])

@@ -1,9 +1,9 @@
 """A scikit-learn MLPRegressor, with the scalers around it folded into its weights."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import Pipeline
@@ -11,18 +11,19 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, Stan
 from sklearn.utils.validation import check_is_fitted
 
 from relufit.columns.columns import Columns
-from relufit.deploy.importing.steps import Folder
+from relufit.deploy.importing.checking import Imported
+from relufit.deploy.importing.folding import Folder
 from relufit.network.network import Network
 
 
-def from_sklearn(model: Any) -> Network:
+def from_sklearn(model: Any) -> Imported:
     folder = Folder()
     _add(folder, model)
-    network = Network.from_layers(folder.layers())
-    names = getattr(model, "feature_names_in_", None)
-    if names is None:
-        return network
-    return replace(network, columns=Columns.bare(network.n_inputs, names))
+    layers, names = folder.layers(), getattr(model, "feature_names_in_", None)
+    return Imported(
+        Network.from_layers(layers, Columns.bare(len(layers[0][0]), names)),
+        lambda rows: model.predict(rows if names is None else pd.DataFrame(rows, columns=names)),
+    )
 
 
 def _add(folder: Folder, model: Any) -> None:

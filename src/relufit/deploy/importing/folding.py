@@ -1,4 +1,7 @@
-"""Folding a run of affine steps and ReLUs into plain layers."""
+"""Folding a run of affine steps and ReLUs into plain layers.
+
+Two affine steps in a row are one: (x @ W + b) @ V + c = x @ (W @ V) + (b @ V + c).
+"""
 
 from typing import Any
 
@@ -29,6 +32,11 @@ class Folder:
         """Each value times its scale, plus its shift."""
         scale, shift = (np.asarray(part, float).ravel() for part in (scale, shift))
         self._scale, self._bias = self._scale * scale, self._bias * scale + shift
+
+    def normalise(self, gain: Any, shift: Any, mean: Any, variance: Any) -> None:
+        """Batch normalisation with fixed statistics."""
+        scale = gain / np.sqrt(variance)
+        self.rescale(scale, shift - mean * scale)
 
     def relu(self) -> None:
         self._done.append(self._pending())
