@@ -8,9 +8,12 @@ from numpy.testing import assert_allclose
 from pytest import approx
 from scipy.optimize import LinearConstraint, linprog
 
-from relufit import Network, Polyline, optimize
+from relufit import Network, Polyline, ReluRegressor, optimize
 from relufit.columns.columns import Column, Columns
 from relufit.deploy.optimization import gradient, output_range, strategy
+from relufit.deploy.optimization.mixed_integer import Programme
+from relufit.deploy.optimization.problem import Problem
+from relufit.deploy.region import read_region
 
 SIGNS = {"min": 1, "max": -1}
 
@@ -256,3 +259,67 @@ def test_a_date_in_a_constraint_is_not_a_subtraction():
         assert optimize(line, constraints=text).value == approx(731 / 1461)
     with pytest.raises(ValueError, match="Write a date as"):
         optimize(line, constraints="day >= 2022-1-1")
+
+
+def test_c30_a_vast_box_does_not_loosen_the_proof(networks, method):
+    (W, b), (V, c) = networks["plain"]([2, 12, 1]).layers()
+    network = Network.from_layers([(W, b), (abs(V), c + 80)], networks["plain"]([2, 1]).columns)
+    near = optimize(network, [(-50, 50)] * 2).value
+    best = optimize(network, {"x1": (-50, 1e9), "x0": (-50, 50)}, time_limit=20)
+    assert best.proved and best.gap < 1e-4 and best.value == approx(near, abs=1e-4)
+
+
+def test_the_solver_counts_its_time_from_its_own_start(networks):
+    network = networks["plain"]([4, 8, 8, 1])
+    problem = Problem(network, read_region(network.columns, ["y"], None), np.ones(1))
+    programme = Programme(problem, problem.domain.low, problem.domain.high)
+    programme.add_network(network.layers(sparse=True), np.inf)
+    assert programme.highs.getRunTime() > 0
+    programme._require_whole()
+    assert programme.highs.getRunTime() == 0
+
+
+def test_listed_numbers_in_a_constraint(networks, method):
+    network, levels = networks["plain"]([3, 6, 6, 1]), [-0.9, -0.11, -0.1, 0.3, 0.35, 1]
+    rows = [row for row in itertools.product(levels, repeat=3) if row[0] + row[1] >= 0.22]
+    best = optimize(network, dict.fromkeys(range(3), levels) | {"constraints": "x0 + x1 >= 0.22"})
+    check(best, network, 1, network.predict(rows).min())
+
+
+def test_a_weighted_sum(networks):
+    network = networks["plain"]([3, 5, 2])
+    first, (V, c) = network.layers()
+    summed = Network.from_layers([first, (V @ [[2], [-3]], [c @ [2, -3]])])
+    best = optimize(network, sense="max", output={"y0": 2, 1: -3})
+    assert best.proved and best.value == approx(-every_region(summed, -1), abs=1e-6)
+
+
+def test_a_wanted_value_is_met_or_approached(solved):
+    network, truths = solved
+    low, high = truths.values()
+    for wanted in (low - 1, 0.3 * low + 0.7 * high, high + 1):
+        best = optimize(network, equal_to=wanted)
+        assert best.proved and best.value == approx(np.clip(wanted, low, high), abs=1e-6)
+
+
+def test_a_wanted_value_between_whole_numbers(networks):
+    network = networks["plain"]([2, 6, 1])
+    values = network.predict(list(itertools.product(range(-4, 5), repeat=2)))
+    for wanted in np.quantile(values, [0.21, 0.47, 0.83]):
+        best = optimize(network, [(-4, 4, "integer")] * 2, equal_to=wanted)
+        assert best.proved and best.value == approx(values[abs(values - wanted).argmin()])
+
+
+def test_a_margin_keeps_the_whole_interval_within_the_limit():
+    rng = np.random.default_rng(0)
+    X = rng.random((150, 2))
+    y = np.c_[X.sum(axis=1), X @ [1, 2]] + 0.05 * rng.normal(size=(150, 2))
+    model = ReluRegressor(effort="fast", n_jobs=1).fit(X, y)
+    best = optimize(model, [(0.1, 0.9)] * 2, limits={1: (1.5, None)}, margin=0.9)
+    grid = np.array(list(itertools.product(np.linspace(0.1, 0.9, 81), repeat=2)))
+    safe = grid[model.predict_interval(grid, 0.9)[0][:, 1] >= 1.5]
+    assert model.predict_interval([best.x], 0.9)[0][0, 1] == approx(1.5, abs=1e-3)
+    assert best.bound < best.value <= model.predict(safe)[:, 0].min() + 1e-4
+    assert not best.proved and best.x @ [1, 2] > 1.5
+    with pytest.raises(ValueError, match="90% interval"):
+        optimize(model, [(0.1, 0.9)] * 2, limits={1: (1.5, 1.51)}, margin=0.9)

@@ -80,13 +80,16 @@ class Improvement:
         if self.best == np.inf:
             return np.zeros(len(X))
         mean, sd = self.process.latent(X)
-        z = (self.best - mean) / sd
-        near = np.clip(z, -1e3, 8)  # z Phi(z) + phi(z), without its cancellation
-        ratio = near * np.sqrt(np.pi / 2) * special.erfcx(-near / np.sqrt(2))
-        gain = np.log1p(ratio) - near**2 / 2 + np.log(np.maximum(z / 8, 1))
         # Where the noise swamps what is unknown, one more run teaches little.
         teaches = 1 - self.process.noise / np.hypot(sd, self.process.noise)
-        return np.log(sd * (teaches + 1e-300)) + gain
+        return np.log(sd * (teaches + 1e-300)) + log_improvement((self.best - mean) / sd)
+
+
+def log_improvement(z: np.ndarray) -> np.ndarray:
+    """log(z Phi(z) + phi(z)), without the cancellation far below 0."""
+    near = np.clip(z, -1e3, 8)
+    ratio = near * np.sqrt(np.pi / 2) * special.erfcx(-near / np.sqrt(2))
+    return np.log1p(ratio) - (near**2 + np.log(2 * np.pi)) / 2 + np.log(np.maximum(z / 8, 1))
 
 
 @dataclass(frozen=True, eq=False)

@@ -69,8 +69,8 @@ def spread_out(
     pool = _distinct(np.vstack([taken := _distinct(taken), pool]))[len(taken) :]
     if len(pool) < count:
         raise ValueError(
-            f"The box has room for only {counted(len(pool), 'more run')} after "
-            f"{counted(len(taken), 'different run')}. Ask for fewer, or widen the box."
+            f"The box holds only {counted(len(taken) + len(pool), 'different run')}. "
+            "Ask for fewer, or widen the box."
         )
     if count + len(taken) > 4 * MOST_ARRANGED:
         return pool[:count]

@@ -123,14 +123,14 @@ def sensitivity(
     indices, values, outside = [], [], []
     errors = np.ones(1)
     while len(indices) < LEAST_BATCHES or (errors.max() > ENOUGH and len(indices) < MOST_BATCHES):
-        A, B = _pair(region, draw, rng)
+        halves = np.hsplit(stats.qmc.Sobol(2 * len(entries), rng=rng).random(BATCH), 2)
+        drawn_A, drawn_B = map(draw, halves)
+        A, B = (_allowed(region, draw, rng, points) for points in (drawn_A, drawn_B))
         known = {"f_A": f(A), "f_B": f(B)}
-        crossed = [f(_mixed(region, draw, rng, A, B, own)) for own in free]
-        first = total = stats.sobol_indices(func=known | {"f_AB": crossed}, n=BATCH)
-        if len(region.limits):
-            crossed = [f(_mixed(region, draw, rng, B, A, ~own)) for own in free]
-            first = stats.sobol_indices(func=known | {"f_AB": crossed}, n=BATCH)
-        indices.append(np.reshape([first.first_order, total.total_order], (2, -1)) @ free)
+        first, total = _indices(known, [f(_mixed(region, draw, rng, A, drawn_B, j)) for j in free])
+        if len(region.limits):  # without constraints, the same points serve both
+            first, _ = _indices(known, [f(_mixed(region, draw, rng, B, drawn_A, ~j)) for j in free])
+        indices.append([first @ free, total @ free])
         errors = np.std(indices, axis=0) / np.sqrt(max(len(indices) - 1, 1))
         values.append(known["f_A"][0])
         outside.append(network.outside_range(domain.rows(A)).mean())
@@ -142,17 +142,20 @@ def sensitivity(
 Draw = Callable[[np.ndarray], np.ndarray]
 
 
-def _pair(region: Region, draw: Draw, rng: np.random.Generator) -> list[np.ndarray]:
-    """Two independent batches of allowed points."""
-    every = np.ones(len(region.domain.low), bool)
-    halves = np.hsplit(stats.qmc.Sobol(2 * len(every), rng=rng).random(BATCH), 2)
-    pair = [_mixed(region, draw, rng, points, points, every) for points in map(draw, halves)]
-    if not region.allows(np.vstack(pair)).all():
+def _indices(known: dict[str, np.ndarray], crossed: list[np.ndarray]) -> tuple[np.ndarray, ...]:
+    padded = [*crossed, known["f_A"]]  # SciPy fails on a single input
+    found = stats.sobol_indices(func=known | {"f_AB": padded}, n=BATCH)
+    return found.first_order[:-1], found.total_order[:-1]
+
+
+def _allowed(region: Region, draw: Draw, rng: np.random.Generator, drawn: np.ndarray) -> np.ndarray:
+    points = _mixed(region, draw, rng, drawn, drawn, np.ones(drawn.shape[1], bool))
+    if not region.allows(points).all():
         raise ValueError(
             f"The constraints on {region.constrained} leave the inputs too little room to vary "
             "one at a time. Under an equality, fit the model without one of its columns."
         )
-    return pair
+    return points
 
 
 def _mixed(
