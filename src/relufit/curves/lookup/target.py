@@ -167,7 +167,9 @@ class Target:
     def most_curvature(self) -> float:
         """max |f''|, by intervals or by second differences; infinite if they never settle."""
         if self.formula:
-            return proof.most_curvature(self.formula, *self.x[[0, -1]])
+            if (most := proof.most_curvature(self.formula, *self.x[[0, -1]])) < np.inf:
+                return most
+            return read_target(self.function, self.x[[0, -1]], False).most_curvature()
         if self.is_table:
             return _sharpest_bend(self.x, self.y)[0]
         found = [(*_sharpest_bend(self.x[::k], self.y[::k]), k) for k in (4096, 256, 16, 1)]
