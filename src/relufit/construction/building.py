@@ -1,4 +1,4 @@
-"""Wiring a target's nodes to a tolerance, and measuring the network that comes out."""
+"""Wiring a blueprint's nodes to a tolerance, and measuring the network that comes out."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -8,10 +8,10 @@ from itertools import product
 import numpy as np
 
 from relufit.columns.columns import Column, Columns
-from relufit.construction.assembly import Assembly, Node
-from relufit.construction.circuit import Circuit
-from relufit.construction.limits import Size, out_of_reach
+from relufit.construction.circuits.signals import Circuit
+from relufit.construction.nodes.base import Assembly, Node
 from relufit.construction.result import Construction
+from relufit.construction.size_limits import Size, out_of_reach
 from relufit.formula.intervals import Interval
 from relufit.network import facts
 from relufit.network.network import Network
@@ -21,7 +21,7 @@ _MEASURING_WORK = 5e8  # weights times points
 
 
 @dataclass(frozen=True)
-class Target:
+class Blueprint:
     """`truth` gives intervals around the function's values at rows of points."""
 
     text: str
@@ -43,32 +43,36 @@ def check_request(tolerance: float | None, M: int | None, layout: str) -> None:
         raise ValueError(f"M must be a whole number from 1 up; got {M}.")
 
 
-def build(target: Target, tolerance: float | None, M: int | None, layout: str) -> Construction:
+def build(
+    blueprint: Blueprint, tolerance: float | None, M: int | None, layout: str
+) -> Construction:
     limit = math.inf if tolerance is None else float(tolerance)
     for share in (0.99, 0.25):  # the second try leaves more room for rounding between the nodes
-        assembly = Assembly(Circuit(len(target.box)), layout, M and int(M))
-        output = target.root.wire(assembly, share * limit)
+        assembly = Assembly(Circuit(len(blueprint.box)), layout, M and int(M))
+        output = blueprint.root.wire(assembly, share * limit)
         if output.error <= limit or output.error > 2 * limit:
             break
-    columns = (Column(n, low=s.low, high=s.high, fill=s.middle) for n, s in target.box.items())
+    columns = (Column(n, low=s.low, high=s.high, fill=s.middle) for n, s in blueprint.box.items())
     layers = assembly.circuit.chain(output.signal)
-    network = Network.from_layers(layers, Columns(tuple(columns), target.named))
+    network = Network.from_layers(layers, Columns(tuple(columns), blueprint.named))
     bound = float(output.error)
     if not bound <= limit:
         size = Size(network.depth, sum(network.widths), sum(W.nnz for W, _ in layers))
-        raise out_of_reach(target.text, bound, limit, size)
+        raise out_of_reach(blueprint.text, bound, limit, size)
     count = int(np.clip(_MEASURING_WORK / network.n_stored_weights, 100, 2_000))
-    X = trial_points(target.box, count, assembly.knots)
-    found, truth = network.predict(X), target.truth(X)
+    X = trial_points(blueprint.box, count, assembly.knots)
+    found, truth = network.predict(X), blueprint.truth(X)
     measured = float(np.max(np.maximum(found - truth.high, truth.low - found), initial=0.0))
-    if measured > bound and target.assumption:
+    if measured > bound and blueprint.assumption:
         raise ValueError(
             f"The network misses by {measured:.3g}, above its bound of {bound:.3g}, so the "
             "function is less smooth or less accurate than stated. Raise C, or lower p."
         )
-    built = facts.Construction(target.text, bound, target.assumption)
+    built = facts.Construction(blueprint.text, bound, blueprint.assumption)
     network = replace(network, facts=facts.Facts(construction=built))
-    return Construction(network, bound, measured, len(X), target.assumption, (*assembly.reports,))
+    return Construction(
+        network, bound, measured, len(X), blueprint.assumption, (*assembly.reports,)
+    )
 
 
 def trial_points(

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from relufit.construction import rates
-from relufit.construction.inputs import check_smoothness, in_natural_order, on_rows
+from relufit.construction.arguments import check_smoothness, in_natural_order, on_rows
 from relufit.formula import parse_formula
 from relufit.formula.tree import Call, Tree, balanced_sum, evaluate
 
@@ -26,6 +26,9 @@ class Smooth:
     """A formula or callable, declared (p, C)-smooth. Only building a callable needs C.
 
     A formula takes its arguments in the alphabetical order of its variables.
+
+    >>> HierarchicalModel(Smooth("a * b", p=3)(0, 2), n_inputs=3).evaluate([[2, 9, 4]])
+    array([8.])
     """
 
     function: Function
@@ -37,16 +40,20 @@ class Smooth:
 
 
 @dataclass(frozen=True)
-class Affine:
+class _Affine:
     weights: tuple[float, ...]
     offset: float = 0.0
 
 
 @dataclass(frozen=True)
 class Composition:
-    """function(*arguments). Make one by calling a Smooth, or with `linear`."""
+    """function(*arguments). Make one by calling a Smooth, or with `linear`.
 
-    function: Function | Affine
+    >>> Smooth("a * b")(0, 2).arguments
+    (0, 2)
+    """
+
+    function: Function | _Affine
     arguments: tuple["Term", ...]
     p: float
     C: float | None = None
@@ -63,7 +70,7 @@ class Composition:
     @cached_property
     def expression(self) -> tuple[Tree, list[str]]:
         """The tree of a function that is no callable, and its variables in order."""
-        if isinstance(self.function, Affine):
+        if isinstance(self.function, _Affine):
             names = [f"u{j}" for j in range(len(self.function.weights))]
             terms = [Call("*", pair) for pair in zip(self.function.weights, names, strict=True)]
             return balanced_sum([self.function.offset, *terms]), names
@@ -77,7 +84,13 @@ Piece: TypeAlias = Smooth | Function
 
 @dataclass(frozen=True)
 class HierarchicalModel:
-    """The function `root` of `n_inputs` inputs, some of which it may ignore."""
+    """The function `root` of `n_inputs` inputs, some of which it may ignore.
+
+    >>> model = HierarchicalModel(Smooth("sin(u)", p=3)(linear([3, 2, 1])), n_inputs=20)
+    >>> X, y = model.sample(100)
+    >>> X.shape, y.shape, model.constraints
+    ((100, 20), (100,), [(3, 1)])
+    """
 
     root: Composition
     n_inputs: int
@@ -127,37 +140,57 @@ class HierarchicalModel:
 def linear(
     weights: ArrayLike, terms: Sequence[Term] | None = None, offset: float = 0.0
 ) -> Composition:
-    """A weighted sum of terms; by default, of the first inputs."""
+    """A weighted sum of terms; by default, of the first inputs.
+
+    >>> HierarchicalModel(linear([3, 2], offset=1), n_inputs=2).evaluate([[1, 10]])
+    array([24.])
+    """
     factors = np.asarray(weights, float)
     if factors.ndim != 1 or not np.isfinite([*factors, offset]).all():
         raise ValueError(f"The weights must be a list of finite numbers; got {factors}.")
     arguments = tuple(range(len(factors)) if terms is None else terms)
-    return Composition(Affine(tuple(factors.tolist()), float(offset)), arguments, math.inf)
+    return Composition(_Affine(tuple(factors.tolist()), float(offset)), arguments, math.inf)
 
 
 def additive(pieces: Sequence[Piece], n_inputs: int | None = None) -> HierarchicalModel:
-    """g_0(x_0) + g_1(x_1) + ..."""
+    """g_0(x_0) + g_1(x_1) + ...
+
+    >>> additive(["x^2", "-x"]).evaluate([[3, 1]])  # (rows, inputs) to (rows,)
+    array([8.])
+    """
     return interaction({(j,): piece for j, piece in enumerate(pieces)}, n_inputs)
 
 
 def single_index(
     link: Piece, direction: ArrayLike, n_inputs: int | None = None
 ) -> HierarchicalModel:
-    """g(a . x)"""
+    """g(a . x), for a direction a with one number per input.
+
+    >>> single_index("u^2", [1, 2]).evaluate([[3, 1]])
+    array([25.])
+    """
     return _model(_smooth(link)(linear(direction)), n_inputs)
 
 
 def projection_pursuit(
     ridges: Sequence[tuple[Piece, ArrayLike]], n_inputs: int | None = None
 ) -> HierarchicalModel:
-    """The sum of g(a . x) over pairs (g, a)."""
+    """The sum of g(a . x) over pairs (g, a).
+
+    >>> projection_pursuit([("u^2", [1, 2]), ("abs(u)", [-1, 0])]).evaluate([[3, 1]])
+    array([28.])
+    """
     return _model(_sum([_smooth(link)(linear(a)) for link, a in ridges]), n_inputs)
 
 
 def interaction(
     pieces: Mapping[tuple[int, ...], Piece], n_inputs: int | None = None
 ) -> HierarchicalModel:
-    """The sum of g(x_i, x_j, ...) over the items (i, j, ...): g."""
+    """The sum of g(x_i, x_j, ...) over the items (i, j, ...): g.
+
+    >>> interaction({(0, 1): "a * b", (2,): "-x"}).evaluate([[3, 2, 1]])
+    array([5.])
+    """
     return _model(_sum([_smooth(piece)(*inputs) for inputs, piece in pieces.items()]), n_inputs)
 
 
@@ -167,6 +200,9 @@ def horowitz_mammen(
     """g(g_1(...) + g_2(...) + ...), where every function has one argument.
 
     A summand is (piece, input index), or (piece, list of summands) for one more level.
+
+    >>> horowitz_mammen("sqrt(u)", [("x^2", 0), ("x^2", 1)]).evaluate([[3, 4]])
+    array([5.])
     """
 
     def nest(piece: Piece, inner: Any) -> Composition:
@@ -182,6 +218,9 @@ def generalized_hierarchical_interaction(
     """The sum of g(f_1, ..., f_K) over pairs (g, [f_1, ..., f_K]).
 
     Each f is a direction a, meaning a . x, or a model of the level below.
+
+    >>> generalized_hierarchical_interaction([("a * b", [[1, 1], [1, -1]])]).evaluate([[3, 2]])
+    array([5.])
     """
 
     def term(f: Any) -> Composition:

@@ -3,32 +3,44 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from relufit.construction.arithmetic_nodes import Sum
-from relufit.construction.assembly import Node
-from relufit.construction.building import Target, build, check_request
-from relufit.construction.inputs import Box, read_box
+from relufit.construction.arguments import Box, read_box
+from relufit.construction.blueprints import input_nodes, tree_truth
+from relufit.construction.building import Blueprint, build, check_request
+from relufit.construction.nodes.arithmetic import Sum
+from relufit.construction.nodes.base import Node
+from relufit.construction.nodes.from_formula import MAX_NODES, Splitter
 from relufit.construction.result import Construction
-from relufit.construction.splitting import MAX_NODES, Splitter
-from relufit.construction.targets import input_nodes, tree_truth
 from relufit.formula.tree import Call, Tree, balanced_sum
 
 MAX_DEGREE = 64
 
 
 def square_network(tolerance: float, box: Box = (0.0, 1.0)) -> Construction:
-    """x^2. Each layer of 3 or 4 neurons divides the error by four."""
+    """x^2. Each layer of 3 or 4 neurons divides the error by four.
+
+    >>> square_network(1e-6).predict([0.3, 0.5]).round(5)  # (rows,) to (rows,)
+    array([0.09, 0.25])
+    """
     return polynomial_network({(2,): 1.0}, box, tolerance)
 
 
 def product_network(tolerance: float, box: Box = ((0.0, 1.0), (0.0, 1.0))) -> Construction:
-    """x y. Each layer of 5 to 7 neurons divides the error by four."""
+    """x y. Each layer of 5 to 7 neurons divides the error by four.
+
+    >>> product_network(1e-6).predict([[0.3, 0.5]]).round(5)  # (rows, 2) to (rows,)
+    array([0.15])
+    """
     return polynomial_network({(1, 1): 1.0}, box, tolerance)
 
 
 def polynomial_network(
     coefficients: Mapping[tuple[int, ...], float] | Sequence[float], box: Box, tolerance: float
 ) -> Construction:
-    """{(2, 1): 3, (0, 0): -1} is 3 x^2 y - 1. A list is c_0 + c_1 x + c_2 x^2 + ..."""
+    """{(2, 1): 3, (0, 0): -1} is 3 x^2 y - 1. A list is c_0 + c_1 x + c_2 x^2 + ...
+
+    >>> polynomial_network([1, 0, 3], (0, 2), 1e-6).predict([2]).round(5)  # (rows,) to (rows,)
+    array([13.])
+    """
     check_request(tolerance, None, "wide")
     if not isinstance(coefficients, Mapping):
         coefficients = {(e,): c for e, c in enumerate(coefficients)}
@@ -44,8 +56,8 @@ def polynomial_network(
             trees.append(Call("*", (factors[-1], tree)))
             nodes.append(node)
     root, truth = Sum(tuple(factors), tuple(nodes)), tree_truth(balanced_sum([0.0, *trees]), sides)
-    target = Target("the polynomial", root, sides, isinstance(box, Mapping), truth)
-    return build(target, tolerance, None, "wide")
+    blueprint = Blueprint("the polynomial", root, sides, isinstance(box, Mapping), truth)
+    return build(blueprint, tolerance, None, "wide")
 
 
 def _monomial(names: Sequence[str], splitter: Splitter) -> tuple[Tree, Node]:

@@ -13,7 +13,11 @@ DEFAULT_CONSTANTS = {"wide": (0.4, 10.0), "deep": (0.5, 16.0)}
 
 
 def rate_exponent(constraints: Constraints) -> float:
-    """The smallest 2p / (2p + K). Up to logarithms, the L2 error falls as n to minus this power."""
+    """The smallest 2p / (2p + K). Up to logarithms, the L2 error falls as n to minus this power.
+
+    >>> rate_exponent([(2, 1), (3, 2)])  # pairs (p, K)
+    0.75
+    """
     pairs = list(constraints)
     if not pairs:
         raise ValueError("Give at least one pair (smoothness p, order K).")
@@ -41,6 +45,9 @@ def theorem_sizes(
 
     The paper gives the constants no value. The defaults (wide 0.4 and 10, deep 0.5 and 16) are
     ours, chosen to give sizes that can be trained, and carry no guarantee.
+
+    >>> theorem_sizes(1000, [(2, 1), (3, 2)], "wide")
+    (3, 24)
     """
     if regime not in DEFAULT_CONSTANTS:
         raise ValueError(f"regime must be 'wide' or 'deep'; got {regime!r}.")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from relufit.construction.assembly import NodeReport
+from relufit.construction.nodes.base import NodeReport
 from relufit.network.network import Network
 
 

@@ -1,6 +1,7 @@
 """Exact operations on networks. Each takes any relufit model and gives a plain Network.
 
 The results are the same functions in real arithmetic; in float64 they differ by rounding alone.
+Each predicts from (rows, inputs) to (rows,), or to (rows, outputs) if there are several.
 """
 
 import operator
@@ -24,14 +25,22 @@ DENSE_SHARE = 0.1
 
 
 def affine(weights: ArrayLike, bias: ArrayLike = 0.0) -> Network:
-    """x @ weights + bias, with no hidden layer. A vector of weights gives one output."""
+    """x @ weights + bias, with no hidden layer. A vector of weights gives one output.
+
+    >>> affine([2, -1], 5).predict([[1, 3]])  # weights are (inputs,) or (inputs, outputs)
+    array([4.])
+    """
     W = np.asarray(weights, float)
     W = W.reshape(-1, 1) if W.ndim < 2 else W
     return Network.from_layers([(W, _per_output(bias, W.shape[1], "bias"))])
 
 
 def compose(outer: Any, inner: Any) -> Network:
-    """outer(inner(x)). Depths add."""
+    """outer(inner(x)). Depths add.
+
+    >>> compose(affine(2), affine([1, 1])).predict([[1, 3]])
+    array([8.])
+    """
     outer, inner = as_network(outer), as_network(inner)
     if inner.n_outputs != outer.n_inputs:
         raise ValueError(
@@ -42,7 +51,11 @@ def compose(outer: Any, inner: Any) -> Network:
 
 
 def side_by_side(*networks: Any) -> Network:
-    """All networks on the same inputs, their outputs one after another. Widths add."""
+    """All networks on the same inputs, their outputs one after another. Widths add.
+
+    >>> side_by_side(affine(2), affine(-1)).predict([3])
+    array([[ 6., -3.]])
+    """
     parts, reader = _on_same_inputs(networks)
     names = [name for part in parts for name in part.output_names]
     named = all(part.output_names for part in parts) and len(set(names)) == len(names)
@@ -50,14 +63,22 @@ def side_by_side(*networks: Any) -> Network:
 
 
 def add(*networks: Any) -> Network:
-    """The sum, output by output. Widths add."""
+    """The sum, output by output. Widths add.
+
+    >>> add(affine(2), affine(-1)).predict([3])
+    array([3.])
+    """
     parts, reader = _on_same_inputs(networks)
     names = _common_outputs(parts)
     return _network(chains.add([*map(_chain, parts)]), reader, names)
 
 
 def scale(network: Any, factor: ArrayLike, offset: ArrayLike = 0.0) -> Network:
-    """factor * network + offset, each a number or one per output. The size stays the same."""
+    """factor * network + offset, each a number or one per output. The size stays the same.
+
+    >>> scale(affine(2), 10, offset=1).predict([3])
+    array([61.])
+    """
     network = as_network(network)
     factors = _per_output(factor, network.n_outputs, "factor")
     offsets = _per_output(offset, network.n_outputs, "offset")
@@ -71,7 +92,11 @@ def scale(network: Any, factor: ArrayLike, offset: ArrayLike = 0.0) -> Network:
 
 
 def maximum(*networks: Any) -> Network:
-    """The largest of n networks, output by output. It takes ceil(log2 n) more layers."""
+    """The largest of n networks, output by output, in ceil(log2 n) more layers.
+
+    >>> maximum(affine(1), affine(-1)).predict([-2, 3])
+    array([2., 3.])
+    """
     parts, reader = _on_same_inputs(networks)
     names = _common_outputs(parts)
     eye = sparse.eye_array(parts[0].n_outputs)
@@ -88,7 +113,11 @@ def maximum(*networks: Any) -> Network:
 
 
 def minimum(*networks: Any) -> Network:
-    """The smallest of n networks, output by output. It takes ceil(log2 n) more layers."""
+    """The smallest of n networks, output by output. It is as large as `maximum`.
+
+    >>> minimum(affine(1), affine(-1)).predict([-2, 3])
+    array([-2., -3.])
+    """
     return scale(maximum(*(scale(network, -1.0) for network in networks)), -1.0)
 
 
@@ -96,6 +125,9 @@ def clip(network: Any, low: ArrayLike, high: ArrayLike) -> Network:
     """The outputs held between low and high, by one more layer of two units per output.
 
     Each limit is a number or one per output, and may be infinite.
+
+    >>> clip(affine(1), 0, 1).predict([-2, 0.5, 3])
+    array([0. , 0.5, 1. ])
     """
     network = as_network(network)
     lows = _per_output(low, network.n_outputs, "low")
@@ -122,7 +154,11 @@ def _clip_units(low: float, high: float) -> tuple[list[int], list[float], list[i
 
 
 def pad(network: Any, depth: int, width: int) -> Network:
-    """The same function with exactly `depth` hidden layers of `width` units: F(depth, width)."""
+    """The same function with exactly `depth` hidden layers of `width` units: F(depth, width).
+
+    >>> pad(affine(2), depth=3, width=4).widths
+    (4, 4, 4)
+    """
     network, depth, width = as_network(network), operator.index(depth), operator.index(width)
     needed = max(network.width, 2 * network.n_outputs * (depth > network.depth))
     if depth < network.depth or width < needed:

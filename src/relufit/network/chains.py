@@ -1,4 +1,8 @@
-"""Exact operations on *chains*: lists of sparse (W, b), with ReLU after all but the last."""
+"""Exact operations on *chains*: lists of sparse (W, b), with ReLU after all but the last.
+
+They rest on two facts. Affine maps in a row are one: (h W + b) V + c = h (W V) + (b V + c). And
+t = relu(t) - relu(-t), so a value can pass any layer in two units.
+"""
 
 from collections.abc import Sequence
 

@@ -74,7 +74,7 @@ def command(
 
 def _read_box(formula: str, ranges: list[str]) -> dict[str, tuple[float, float]]:
     """Named ranges in the order given, then the other variables alphabetically."""
-    from relufit.construction.inputs import in_natural_order
+    from relufit.construction.arguments import in_natural_order
     from relufit.formula import parse_formula
 
     box = {}

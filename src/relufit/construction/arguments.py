@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from relufit.construction.splines import MAX_SMOOTHNESS
-from relufit.construction.splitting import LARGEST_VALUE
+from relufit.construction.nodes.from_formula import LARGEST_VALUE
+from relufit.construction.splines.quasi_interpolation import MAX_SMOOTHNESS
 from relufit.formula.intervals import Interval
 
 Box = Mapping[str, Sequence[float]] | Sequence[Sequence[float]] | Sequence[float] | np.ndarray

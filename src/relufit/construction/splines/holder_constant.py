@@ -1,4 +1,7 @@
-"""The constant C for which a formula in one variable is (p, C)-smooth."""
+"""The Hölder constant C for which a formula in one variable is (p, C)-smooth.
+
+With p = q + s, q whole and 0 < s <= 1, that is |f^(q)(x) - f^(q)(z)| <= C |x - z|^s.
+"""
 
 import math
 
@@ -8,7 +11,7 @@ from relufit.formula.tree import Call, Tree
 
 
 def smoothness_constant(tree: Tree, variable: str, over: Interval, p: float) -> float:
-    """C with |f^(q)(x) - f^(q)(z)| <= C |x - z|^s, for p = q + s. Infinite if none is found."""
+    """C on the interval `over`, or infinity if none is found."""
     q = math.ceil(p) - 1
     s = p - q
     steepest = float(derivative_range(tree, variable, over, q + 1).magnitude)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from relufit.construction.circuit import ROUNDOFF
+from relufit.construction.circuits.signals import ROUNDOFF
 from relufit.formula.intervals import Interval
 from relufit.formula.taylor import derivatives
 from relufit.formula.tree import Tree

@@ -1,4 +1,8 @@
-"""Nodes that are read from a table: a formula in one variable, or a callable in a few."""
+"""Nodes that are read from a table: a formula in one variable, or a callable in a few.
+
+A spline on cells of length h misses a (p, C)-smooth function by a constant times C h^p. So the
+node's share of the error sets its cells, and the spline's steepest slope sets its argument's share.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,17 +11,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from relufit.construction import gadgets
-from relufit.construction.arithmetic_nodes import Input
-from relufit.construction.assembly import (
-    Assembly,
-    Node,
-    NodeReport,
-    Part,
-    own_share,
-    wire_arguments,
-)
-from relufit.construction.circuit import (
+from relufit.construction.circuits import gadgets
+from relufit.construction.circuits.signals import (
     ROUNDOFF,
     Signal,
     accumulate,
@@ -25,12 +20,27 @@ from relufit.construction.circuit import (
     carry_signed,
     combine,
 )
-from relufit.construction.grading import Patches, TooSteepError, grade
-from relufit.construction.limits import check_size
-from relufit.construction.lookup import ROWS_PER_LAYER
-from relufit.construction.smoothness import smoothness_constant
-from relufit.construction.spline_circuit import wire_spline
-from relufit.construction.spline_plan import SPLINE_SHARES, Grid, SplinePlan, even_grid, plan_spline
+from relufit.construction.circuits.table_lookup import ROWS_PER_LAYER
+from relufit.construction.nodes.arithmetic import Input
+from relufit.construction.nodes.base import (
+    Assembly,
+    Node,
+    NodeReport,
+    WiredNode,
+    own_share,
+    wire_arguments,
+)
+from relufit.construction.size_limits import check_size
+from relufit.construction.splines.error_budget import (
+    SPLINE_SHARES,
+    Grid,
+    SplinePlan,
+    even_grid,
+    plan_spline,
+)
+from relufit.construction.splines.graded_cells import Patches, TooSteepError, grade
+from relufit.construction.splines.holder_constant import smoothness_constant
+from relufit.construction.splines.wiring import wire_spline
 from relufit.formula.intervals import Interval
 from relufit.formula.taylor import enclose
 from relufit.formula.tree import Tree
@@ -50,7 +60,7 @@ class _Mesh:
 
 
 @dataclass(frozen=True)
-class Curve(Node):
+class FormulaSpline(Node):
     """`outer`, a tree in VARIABLE with `values`, of an argument that stays `over` an interval."""
 
     text: str
@@ -65,7 +75,7 @@ class Curve(Node):
     def effort(self) -> float:
         return 1 + self.argument.effort
 
-    def wire(self, assembly: Assembly, allowance: float) -> Part:
+    def wire(self, assembly: Assembly, allowance: float) -> WiredNode:
         share = own_share(self, 1.0, allowance)
         mesh = self._mesh(assembly, share)
         grid, patches = mesh.grid, mesh.patches
@@ -127,7 +137,7 @@ class Curve(Node):
 
 
 @dataclass(frozen=True)
-class Sampled(Node):
+class CallableSpline(Node):
     """A callable on rows of points, which its caller vouches to be (p, C)-smooth on `box`."""
 
     text: str
@@ -141,7 +151,7 @@ class Sampled(Node):
     def effort(self) -> float:
         return 1 + sum(argument.effort for argument in self.arguments)
 
-    def wire(self, assembly: Assembly, allowance: float) -> Part:
+    def wire(self, assembly: Assembly, allowance: float) -> WiredNode:
         share = own_share(self, 1.0, allowance)
         grid = self._grid(SPLINE_SHARES[0] * share, assembly.M)
         assembly.reserve(self.text, grid.size(assembly.layout))
@@ -215,6 +225,6 @@ def _warp(t: Signal, patches: Patches, layout: str) -> Signal:
 
 def _wire_plan(
     assembly: Assembly, points: Sequence[Signal], grid: Grid, plan: SplinePlan, drift: float
-) -> Part:
+) -> WiredNode:
     value = wire_spline(points, plan.entries, grid.order, plan.bits, plan.folds, assembly.layout)
-    return Part(plan.span * value + plan.base, drift, 2 * plan.span)
+    return WiredNode(plan.span * value + plan.base, drift, 2 * plan.span)

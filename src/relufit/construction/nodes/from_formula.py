@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
-from relufit.construction.arithmetic_nodes import Absolute, Maximum, Product, Sum
-from relufit.construction.assembly import Node
-from relufit.construction.spline_nodes import DEFAULT_SMOOTHNESS, VARIABLE, Curve
+from relufit.construction.nodes.arithmetic import Absolute, Maximum, Product, Sum
+from relufit.construction.nodes.base import Node
+from relufit.construction.nodes.tabulated import DEFAULT_SMOOTHNESS, VARIABLE, FormulaSpline
 from relufit.formula.intervals import Interval
 from relufit.formula.ranges import cover, repeats, value_range
 from relufit.formula.taylor import enclose, rewrite
@@ -110,7 +110,7 @@ class Splitter:
             over = _usable(core, closer.within(over.low, over.high).hull())
         outer = substitute(tree, {core: VARIABLE})
         values = _usable(tree, value_range(outer, {VARIABLE: over}))
-        return Curve(_label(tree), outer, values, argument, _label(core), over, self.p)
+        return FormulaSpline(_label(tree), outer, values, argument, _label(core), over, self.p)
 
 
 def _usable(tree: Tree, values: Interval) -> Interval:

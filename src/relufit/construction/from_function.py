@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from relufit.construction import targets
+from relufit.construction import blueprints
+from relufit.construction.arguments import Box, check_smoothness
 from relufit.construction.building import build, check_request
-from relufit.construction.inputs import Box, check_smoothness
 from relufit.construction.models import HierarchicalModel
 from relufit.construction.result import Construction
 from relufit.formula import Formula
@@ -33,21 +33,25 @@ def construct(
         needs neither, and takes p wherever it is that smooth.
 
     Raises ValueError, with the size it would take, for what float64 or memory cannot hold.
+
+    >>> built = construct("sin(3*x + 2*y)", {"x": (0, 1), "y": (0, 1)}, tolerance=1e-4)
+    >>> built.predict([[0.1, 0.2]]).round(3), built.bound <= 1e-4  # (rows, inputs) to (rows,)
+    (array([0.644]), True)
     """
     check_request(tolerance, M, layout)
     check_smoothness(p, C)
     if isinstance(f, HierarchicalModel):
         if p is not None or C is not None:
             raise ValueError("A model's nodes carry their own p and C. Leave them out here.")
-        target = targets.model_target(f, box, keep_p=M is not None)
+        blueprint = blueprints.model_blueprint(f, box, keep_p=M is not None)
     elif box is None:
         raise ValueError('Give a box, such as {"x": (0, 1)}.')
     elif isinstance(f, str | Formula):
         if C is not None:
             raise ValueError("For a formula, C is derived. Leave it out, or give a callable.")
-        target = targets.formula_target(f, box, p)
+        blueprint = blueprints.formula_blueprint(f, box, p)
     elif callable(f):
-        target = targets.callable_target(f, box, p, C)
+        blueprint = blueprints.callable_blueprint(f, box, p, C)
     else:
         raise TypeError(f"f must be a formula, a callable or a model; got a {type(f).__name__}.")
-    return build(target, tolerance, M, layout)
+    return build(blueprint, tolerance, M, layout)

@@ -12,10 +12,17 @@ from itertools import product
 
 import numpy as np
 
-from relufit.construction import gadgets, lookup
-from relufit.construction.circuit import Signal, accumulate, carry, combine, relu, zero_beside
-from relufit.construction.lookup import Tables, from_gray
-from relufit.construction.splines import basis_terms
+from relufit.construction.circuits import gadgets, table_lookup
+from relufit.construction.circuits.signals import (
+    Signal,
+    accumulate,
+    carry,
+    combine,
+    relu,
+    zero_beside,
+)
+from relufit.construction.circuits.table_lookup import IntegerTables, from_gray
+from relufit.construction.splines.quasi_interpolation import basis_terms
 
 
 def address_bits(cells: int, order: int) -> int:
@@ -100,7 +107,7 @@ def _reader(
     at_code = from_gray(np.arange(2**per_axis))
     in_use = math.prod(np.ix_(*[(at_code < count).astype(int)] * arity))
 
-    def tables(column_bits: int) -> Tables:
+    def tables(column_bits: int) -> IntegerTables:
         used = np.reshape(in_use, (-1, 2**column_bits))
         rows = np.flatnonzero(used.any(axis=1))
         columns = np.array(sorted(np.flatnonzero(used.any(axis=0)).tolist(), key=from_gray))
@@ -112,11 +119,11 @@ def _reader(
             ]
             for key in product(range(period), repeat=arity)
         ]
-        return Tables(np.array(picked), rows.tolist(), columns.tolist(), bits)
+        return IntegerTables(np.array(picked), rows.tolist(), columns.tolist(), bits)
 
     if layout == "wide":
-        return arity * per_axis // 2, partial(lookup.read_wide, tables(arity * per_axis // 2))
+        return arity * per_axis // 2, partial(table_lookup.read_wide, tables(arity * per_axis // 2))
     splits = range(1, _most_column_bits(arity * per_axis) + 1)
-    best = min(splits, key=lambda split: lookup.pack(tables(split), order).depth)
+    best = min(splits, key=lambda split: table_lookup.pack(tables(split), order).depth)
     chosen = tables(best)
-    return best, partial(lookup.read_deep, chosen, lookup.pack(chosen, order))
+    return best, partial(table_lookup.read_deep, chosen, table_lookup.pack(chosen, order))

@@ -1,9 +1,14 @@
-"""Small circuits: exact piecewise-linear ones, and squares and products on [0, 1]."""
+"""Small circuits: exact piecewise-linear ones, and squares and products on [0, 1].
+
+A *fold* is t -> c - |t - c|. Folding x at 1/2, 1/4, 1/8, ... gives the sawteeth t_1, t_2, t_3, ...
+Then x - (t_1 / 2 + ... + t_R / 2^R) is the polyline through x^2 at the multiples of 2^-R, which
+misses it by at most 4^-(R + 1). A product is the difference of two squares.
+"""
 
 import math
 from collections.abc import Sequence
 
-from relufit.construction.circuit import ROUNDOFF, Signal, aligned, combine, relu
+from relufit.construction.circuits.signals import ROUNDOFF, Signal, aligned, combine, relu
 
 
 def absolute(t: Signal) -> Signal:

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from relufit.construction.circuit import (
+from relufit.construction.circuits.gadgets import clip, distance, fold
+from relufit.construction.circuits.signals import (
     Signal,
     accumulate,
     aligned,
@@ -21,14 +22,13 @@ from relufit.construction.circuit import (
     relu_block,
     zero_beside,
 )
-from relufit.construction.gadgets import clip, distance, fold
 
 WORD_BITS = 50  # what a float64 forward pass unpacks from one weight without error
 ROWS_PER_LAYER = 4
 
 
 @dataclass(frozen=True)
-class Tables:
+class IntegerTables:
     """`entries` is (tables, rows, columns), under the numbers in `rows` and `columns`."""
 
     entries: np.ndarray
@@ -57,7 +57,7 @@ class Packing:
         return words * scan + sum(max(1, length) for length in self.lengths)
 
 
-def pack(tables: Tables, order: int) -> Packing:
+def pack(tables: IntegerTables, order: int) -> Packing:
     differences = np.diff(np.pad(tables.entries, ((0, 0), (0, 0), (order, 0))), order)
     offsets = differences.min(axis=(0, 1))
     digits = differences - offsets
@@ -72,7 +72,7 @@ def from_gray(code: Any) -> Any:
     return code
 
 
-def read_wide(tables: Tables, which: int, row: Signal, column: Signal) -> Signal:
+def read_wide(tables: IntegerTables, which: int, row: Signal, column: Signal) -> Signal:
     hot = _one_hot(row, tables.rows)
     column = relu(column)
     misses = [-1.0 * distance(column, number) for number in tables.columns]
@@ -80,7 +80,9 @@ def read_wide(tables: Tables, which: int, row: Signal, column: Signal) -> Signal
     return clip(combine([1.0] * len(picks), picks))
 
 
-def read_deep(tables: Tables, packing: Packing, which: int, row: Signal, column: Signal) -> Signal:
+def read_deep(
+    tables: IntegerTables, packing: Packing, which: int, row: Signal, column: Signal
+) -> Signal:
     """Decode the whole row, entry by entry, and keep the one in the right column."""
     top = 2.0**tables.bits
     stream = _BitStream(row, tables.rows, packing.digits[which], packing.lengths)

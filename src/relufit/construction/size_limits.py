@@ -1,4 +1,4 @@
-"""What is too large or too fine to build, and how we say so."""
+"""What is too large or too fine to build, and the messages that say so."""
 
 import math
 from dataclasses import dataclass

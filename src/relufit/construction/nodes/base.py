@@ -1,4 +1,9 @@
-"""What the nodes of a construction share while they are wired: the circuit and the accounts."""
+"""What the nodes of a construction share while they are wired: the circuit and the accounts.
+
+If a node has its own error e, and the slope L_j in an argument that is off by e_j, then it is off
+by at most e + sum of L_j e_j. Read backwards, this shares out an *allowance*: a node keeps a part
+in proportion to its effort, and hands each argument its part of the rest, divided by L_j.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -7,9 +12,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from relufit.construction import gadgets
-from relufit.construction.circuit import ROUNDOFF, Circuit, Signal, carry_signed, combine, relu
-from relufit.construction.limits import Size, check_size
+from relufit.construction.circuits import gadgets
+from relufit.construction.circuits.signals import (
+    ROUNDOFF,
+    Circuit,
+    Signal,
+    carry_signed,
+    combine,
+    relu,
+)
+from relufit.construction.size_limits import Size, check_size
 from relufit.formula.intervals import Interval
 
 
@@ -46,7 +58,7 @@ class Assembly:
 
 
 @dataclass(frozen=True)
-class Part:
+class WiredNode:
     """A wired node. `bulk` bounds the sum of |weight * neuron| in its signal.
 
     `drift` bounds the signal's distance from the true value, before the signal is summed up.
@@ -86,7 +98,7 @@ class Node(ABC):
     def effort(self) -> float: ...
 
     @abstractmethod
-    def wire(self, assembly: Assembly, allowance: float) -> Part: ...
+    def wire(self, assembly: Assembly, allowance: float) -> WiredNode: ...
 
 
 def own_share(node: Node, own_effort: float, allowance: float) -> float:
@@ -100,7 +112,7 @@ def wire_arguments(
     slopes: Sequence[float],
     allowance: float,
     spent: float = 0.0,
-) -> tuple[list[Part], float]:
+) -> tuple[list[WiredNode], float]:
     """The arguments, and the error they cause through a node with these Lipschitz constants."""
     left = max(allowance - spent, allowance / 100)
     efforts = [argument.effort for argument in arguments]
@@ -112,8 +124,10 @@ def wire_arguments(
 
 
 def weighted_sum(
-    factors: Sequence[float], parts: Sequence[Part], offset: float, drift: float
-) -> Part:
+    factors: Sequence[float], parts: Sequence[WiredNode], offset: float, drift: float
+) -> WiredNode:
     layer = max(part.signal.layer for part in parts)
     signal = combine(factors, [carry_signed(part.signal, layer) for part in parts], offset)
-    return Part(signal, drift, sum(abs(f) * p.bulk for f, p in zip(factors, parts, strict=True)))
+    return WiredNode(
+        signal, drift, sum(abs(f) * p.bulk for f, p in zip(factors, parts, strict=True))
+    )

@@ -10,10 +10,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from relufit.construction import gadgets, splines
-from relufit.construction.circuit import ROUNDOFF
-from relufit.construction.limits import Size, out_of_reach
-from relufit.construction.spline_circuit import most_exact_bits
+from relufit.construction.circuits import gadgets
+from relufit.construction.circuits.signals import ROUNDOFF
+from relufit.construction.size_limits import Size, out_of_reach
+from relufit.construction.splines.quasi_interpolation import (
+    basis_terms,
+    coefficients,
+    error_constants,
+    order_for,
+)
+from relufit.construction.splines.wiring import most_exact_bits
 
 # Of an allowance; the rest is for bits, folds and rounding, which near its limits needs more.
 SPLINE_SHARES = (0.75, 0.3)
@@ -47,7 +53,7 @@ class Grid:
     @property
     def products(self) -> float:
         """How many times the error of one product reaches the output, in units of the span."""
-        spread = sum(abs(g) for g, _ in splines.basis_terms(self.order))
+        spread = sum(abs(g) for g, _ in basis_terms(self.order))
         return self.arity * (self.order + 1) * (1 + (self.order - 2) * spread)
 
     @property
@@ -86,7 +92,7 @@ class SplinePlan:
 
 def even_grid(p: float, C: float, sides: Sequence[float], error: float, M: int | None) -> Grid:
     """M^2 equal cells per axis, or else the fewest that keep a (p, C)-smooth f within `error`."""
-    constants, order = splines.error_constants(p), splines.order_for(p)
+    constants, order = error_constants(p), order_for(p)
     longest = max(sides)
     shares = (
         constants.growth**i * (side / longest) ** p for i, side in enumerate(sorted(sides)[::-1])
@@ -103,10 +109,10 @@ def plan_spline(
 ) -> SplinePlan:
     """`sample` gives the values on the grid and their error. The allowance may be infinite."""
     samples, sample_error = sample()
-    c = splines.coefficients(samples, grid.order)
+    c = coefficients(samples, grid.order)
     base, span = float(c.min()), max(float(np.ptp(c)), 1e-300)
     mixing = (grid.order > 2) * grid.arity * (grid.order + 2) * ROUNDOFF * float(abs(samples).max())
-    noise = splines.error_constants(grid.order).noise ** grid.arity * (sample_error + mixing)
+    noise = error_constants(grid.order).noise ** grid.arity * (sample_error + mixing)
     fixed = grid.error + noise + span * grid.roundoff + 4 * ROUNDOFF * (abs(base) + span)
     if not fixed < allowance:
         raise out_of_reach(name, fixed - grid.error, allowance, grid.size("wide"))

@@ -1,14 +1,11 @@
-"""Formulas, callables and hierarchical models as targets to build."""
+"""A formula, a callable or a hierarchical model as a tree of nodes that is ready to be wired."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from relufit.construction.arithmetic_nodes import Input
-from relufit.construction.assembly import Node
-from relufit.construction.building import Target, trial_points
-from relufit.construction.inputs import (
+from relufit.construction.arguments import (
     Box,
     argument_order,
     check_finite,
@@ -16,10 +13,13 @@ from relufit.construction.inputs import (
     on_rows,
     read_box,
 )
+from relufit.construction.building import Blueprint, trial_points
 from relufit.construction.models import Composition, HierarchicalModel, Term
-from relufit.construction.spline_nodes import Sampled
-from relufit.construction.splines import MAX_SMOOTHNESS
-from relufit.construction.splitting import Splitter
+from relufit.construction.nodes.arithmetic import Input
+from relufit.construction.nodes.base import Node
+from relufit.construction.nodes.from_formula import Splitter
+from relufit.construction.nodes.tabulated import CallableSpline
+from relufit.construction.splines.quasi_interpolation import MAX_SMOOTHNESS
 from relufit.formula import Formula, parse_formula
 from relufit.formula.intervals import Interval
 from relufit.formula.taylor import enclose
@@ -28,7 +28,7 @@ from relufit.formula.tree import Tree, substitute
 _PROBES = 1_000  # points at which a function must be finite before any work is done
 
 
-def formula_target(f: str | Formula, box: Box, p: float | None) -> Target:
+def formula_blueprint(f: str | Formula, box: Box, p: float | None) -> Blueprint:
     if isinstance(f, str):
         f = parse_formula(f, box if isinstance(box, Mapping) else ())
     sides = read_box(box, in_natural_order(f.variables))
@@ -41,10 +41,12 @@ def formula_target(f: str | Formula, box: Box, p: float | None) -> Target:
     check_finite(f.evaluate(dict(zip(sides, X.T, strict=True))), X, sides)
     tree = substitute(f.tree, {name: side.low for name, side in sides.items() if not side.width})
     root = Splitter(input_nodes(sides), sides, p).split(tree)
-    return Target(f.text, root, sides, True, tree_truth(tree, sides))
+    return Blueprint(f.text, root, sides, True, tree_truth(tree, sides))
 
 
-def callable_target(f: Callable[..., Any], box: Box, p: float | None, C: float | None) -> Target:
+def callable_blueprint(
+    f: Callable[..., Any], box: Box, p: float | None, C: float | None
+) -> Blueprint:
     if p is None or C is None:
         raise ValueError(
             "A callable needs p and C: for a whole p, C is the largest |p-th derivative| along any "
@@ -58,12 +60,14 @@ def callable_target(f: Callable[..., Any], box: Box, p: float | None, C: float |
         return in_place(X[:, order])
 
     nodes = tuple(input_nodes(sides).values())
-    root = Sampled(_name(f), function, nodes, tuple(sides.values()), p, C)
+    root = CallableSpline(_name(f), function, nodes, tuple(sides.values()), p, C)
     assumption = f"if the function is (p, C)-smooth with the given p = {p:g} and C = {C:g}"
-    return Target(root.text, root, sides, named, lambda X: Interval.point(function(X)), assumption)
+    return Blueprint(
+        root.text, root, sides, named, lambda X: Interval.point(function(X)), assumption
+    )
 
 
-def model_target(model: HierarchicalModel, box: Box | None, keep_p: bool) -> Target:
+def model_blueprint(model: HierarchicalModel, box: Box | None, keep_p: bool) -> Blueprint:
     """Without `keep_p`, the nodes that are formulas choose their own order."""
     names = [f"x{j}" for j in range(model.n_inputs)]
     sides = _solid(read_box([(0, 1)] * model.n_inputs if box is None else box, names))
@@ -78,7 +82,7 @@ def model_target(model: HierarchicalModel, box: Box | None, keep_p: bool) -> Tar
     def truth(X: np.ndarray) -> Interval:
         return Interval.point(model.evaluate(X))
 
-    return Target("the model", root, sides, isinstance(box, Mapping), truth, assumption)
+    return Blueprint("the model", root, sides, isinstance(box, Mapping), truth, assumption)
 
 
 def input_nodes(box: Mapping[str, Interval]) -> dict[str, Input]:
@@ -101,7 +105,7 @@ def _lower(term: Term, inputs: list[Input], keep_p: bool) -> tuple[Node, Interva
                 f"To be built, {_name(term.function)} needs C, and p <= {MAX_SMOOTHNESS}."
             )
         function = on_rows(term.function, len(nodes))
-        node = Sampled(_name(term.function), function, nodes, ranges, term.p, term.C)
+        node = CallableSpline(_name(term.function), function, nodes, ranges, term.p, term.C)
         return node, node.values()
     tree, names = term.expression
     box = dict(zip(names, ranges, strict=True))

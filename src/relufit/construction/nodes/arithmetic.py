@@ -1,19 +1,15 @@
-"""Nodes that need no table: exact piecewise-linear ones, and squares and products."""
+"""Nodes that need no table: exact piecewise-linear ones, and squares and products.
+
+|a| is relu(a) + relu(-a), and max(a, b) is b + relu(a - b). For a product, a = a0 + A x and
+b = b0 + B y with x and y in [0, 1]. Then a b = A B x y + A b0 x + B a0 y + a0 b0, in which only x y
+is approximated.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
 
-from relufit.construction import gadgets
-from relufit.construction.assembly import (
-    Assembly,
-    Node,
-    NodeReport,
-    Part,
-    own_share,
-    weighted_sum,
-    wire_arguments,
-)
-from relufit.construction.circuit import (
+from relufit.construction.circuits import gadgets
+from relufit.construction.circuits.signals import (
     ROUNDOFF,
     aligned,
     carry,
@@ -22,7 +18,16 @@ from relufit.construction.circuit import (
     relu,
     zero_beside,
 )
-from relufit.construction.limits import Size
+from relufit.construction.nodes.base import (
+    Assembly,
+    Node,
+    NodeReport,
+    WiredNode,
+    own_share,
+    weighted_sum,
+    wire_arguments,
+)
+from relufit.construction.size_limits import Size
 from relufit.formula.intervals import Interval
 
 PRODUCT_EFFORT = 0.5  # beside 1 for a spline: a product is four times as accurate for one layer
@@ -34,8 +39,8 @@ class Input(Node):
     over: Interval
     effort = 0.0
 
-    def wire(self, assembly: Assembly, allowance: float) -> Part:
-        return Part(
+    def wire(self, assembly: Assembly, allowance: float) -> WiredNode:
+        return WiredNode(
             assembly.circuit.inputs[self.index], 0.0, float(self.over.magnitude), exact=True
         )
 
@@ -53,9 +58,9 @@ class Sum(Node):
     def effort(self) -> float:
         return sum(term.effort for term in self.terms)
 
-    def wire(self, assembly: Assembly, allowance: float) -> Part:
+    def wire(self, assembly: Assembly, allowance: float) -> WiredNode:
         if not self.terms:
-            return Part(assembly.circuit.constant(self.offset), 0.0, 0.0)
+            return WiredNode(assembly.circuit.constant(self.offset), 0.0, 0.0)
         parts, drift = wire_arguments(assembly, self.terms, [*map(abs, self.factors)], allowance)
         return weighted_sum(self.factors, parts, self.offset, drift + self.slack)
 
@@ -68,9 +73,9 @@ class Absolute(Node):
     def effort(self) -> float:
         return self.argument.effort
 
-    def wire(self, assembly: Assembly, allowance: float) -> Part:
+    def wire(self, assembly: Assembly, allowance: float) -> WiredNode:
         part = self.argument.wire(assembly, allowance)
-        return Part(gadgets.absolute(part.signal), part.error, part.reach, part.exact)
+        return WiredNode(gadgets.absolute(part.signal), part.error, part.reach, part.exact)
 
 
 @dataclass(frozen=True)
@@ -84,14 +89,14 @@ class Maximum(Node):
     def effort(self) -> float:
         return max(self.first.effort, self.second.effort)
 
-    def wire(self, assembly: Assembly, allowance: float) -> Part:
+    def wire(self, assembly: Assembly, allowance: float) -> WiredNode:
         b, a = self.second.wire(assembly, allowance), self.first.wire(assembly, allowance)
         if b.reach > a.reach:  # b counts twice in the rounding
             a, b = b, a
         gap = weighted_sum((1.0, -1.0), (a, b), 0.0, 0.0)
         excess = relu(gap.signal)
         drift = max(a.error, b.error) + gap.rounding + b.rounding
-        return Part(excess + carry_signed(b.signal, excess.layer), drift, gap.reach + b.bulk)
+        return WiredNode(excess + carry_signed(b.signal, excess.layer), drift, gap.reach + b.bulk)
 
 
 @dataclass(frozen=True)
@@ -107,7 +112,7 @@ class Product(Node):
     def effort(self) -> float:
         return PRODUCT_EFFORT + sum(argument.effort for argument in self.arguments)
 
-    def wire(self, assembly: Assembly, allowance: float) -> Part:
+    def wire(self, assembly: Assembly, allowance: float) -> WiredNode:
         a, b = self.ranges[0], self.ranges[-1]
         is_square, area = len(self.arguments) == 1, a.width * b.width
         share = own_share(self, PRODUCT_EFFORT, allowance) / area
@@ -128,4 +133,4 @@ class Product(Node):
         ]
         method = "square" if is_square else "product"
         assembly.reports.append(NodeReport(self.text, method, len(units), bound))
-        return Part(combine(factors, signals, a.low * b.low), bound + drift, bulk)
+        return WiredNode(combine(factors, signals, a.low * b.low), bound + drift, bulk)

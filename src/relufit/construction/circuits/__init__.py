@@ -1,0 +1,1 @@
+"""Networks written neuron by neuron: folds, squares, products and table look-ups."""

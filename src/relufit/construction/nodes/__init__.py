@@ -1,0 +1,1 @@
+"""A function as a tree of nodes, each of which wires itself within its share of the error."""
