@@ -17,7 +17,8 @@ from benchmarks.tasks import table_tasks
 from relufit import ReluRegressor
 from relufit.columns.kinds import read_columns
 from relufit.training.data.encoding import encode_inputs, merge_rows
-from relufit.training.data.folds import NO_FOLD
+from relufit.training.data.folds import NO_FOLD, Folds
+from relufit.training.data.targets import Scaling
 from relufit.training.policy import RECIPES
 from relufit.training.recipes.base import Job
 from relufit.training.recipes.sample import Sample
@@ -38,7 +39,7 @@ def rates(rows: int) -> None:
     X, y, _ = composed(rows, 12, 0, 1, seed=0)
     encoding, positions = encode_inputs(read_columns(X, slice(None)), True, np.ones(rows))
     table, _ = merge_rows(positions, y[:, None].astype(np.float32), np.ones(rows), None)
-    sample = Sample(encoding, table, np.zeros(rows, int))
+    sample = Sample(encoding, table, Folds(np.zeros(rows, int)), Scaling(np.zeros(1), np.ones(1)))
     recipes = {recipe.name: recipe for recipe in RECIPES}
     for name in ("noisy", "sharp", "smooth"):
         recipe = recipes[name].sized(sample, 12)

@@ -4,7 +4,8 @@ import pytest
 
 from relufit.columns.kinds import read_columns
 from relufit.training.data.encoding import encode_inputs, merge_rows
-from relufit.training.data.folds import assign_folds
+from relufit.training.data.folds import Folds
+from relufit.training.data.targets import Scaling
 from relufit.training.recipes.sample import Sample
 
 
@@ -23,4 +24,4 @@ def sample():
     weights = rng.uniform(0.5, 2, 120)
     encoding, positions = encode_inputs(read_columns(X, slice(None)), True, weights)
     rows, _ = merge_rows(positions, targets.astype(np.float32), weights, None)
-    return Sample(encoding, rows, assign_folds(len(rows), 4, None), raced=2, n_folds=4)
+    return Sample(encoding, rows, Folds(np.arange(120) % 4, 4, 2), Scaling(np.zeros(2), np.ones(2)))

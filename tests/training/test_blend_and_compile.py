@@ -8,7 +8,7 @@ from relufit.network.input_stage import PolylineInputs
 from relufit.network.member import Member
 from relufit.network.network import Network
 from relufit.training.data.encoding import Rows
-from relufit.training.data.folds import assign_folds
+from relufit.training.data.folds import by_groups
 from relufit.training.ensemble.blend import Blending
 from relufit.training.finish.compile import compile_members
 from relufit.training.likelihoods import Squared
@@ -47,6 +47,6 @@ def test_polyline_units_keep_to_the_tolerance(sample):
 @pytest.mark.parametrize("n_groups", [3, 4, 60])
 def test_a_group_stays_in_one_fold(n_groups):
     groups = np.random.default_rng(0).integers(n_groups, size=500)
-    folds = assign_folds(500, 5, groups)
+    folds = by_groups(groups, 5)
     assert all(len(set(folds[groups == group])) == 1 for group in range(n_groups))
     assert set(folds) == set(range(min(5, n_groups)))

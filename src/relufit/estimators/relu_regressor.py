@@ -36,6 +36,8 @@ class ReluRegressor(NetworkRegressor):
     network_ : Network
     held_out_rmse_, held_out_r2_ : float, or one per output
         Of the blend, on rows that its members had not seen.
+    held_out_rows_, held_out_predictions_ : arrays
+        Which rows of X those were, and what was predicted for them. A model file holds neither.
     recipes_ : list of dict
         What was raced: each recipe's name, weight, members, held-out RMSE and columns.
     feature_importances_ : array
@@ -68,13 +70,20 @@ class ReluRegressor(NetworkRegressor):
         sample_weight: Any = None,
         groups: Any = None,
         progress: Callable[[float], None] | None = None,
+        time: Any = None,
     ) -> "ReluRegressor":
-        """Rows of one group are held out together. `progress` is told the share that is done."""
+        """X is (rows, columns), and y (rows,) or (rows, outputs).
+
+        Rows of one group are held out together. With `time`, which is a column's name or one date
+        or number per row, the latest rows are held out. `progress` is told the share that is done.
+        """
         monotone = {} if self.monotone is None else self.monotone
         options = Options(self.effort, self.loss, monotone, self._seed(), self.n_jobs, self.device)
         X = self._table(X, reset=True)
-        self.network_ = fit_network(X, y, sample_weight, groups, options, progress or self._tell)
-        self._flat = np.asarray(y).ndim == 1
+        fit = fit_network(X, y, sample_weight, groups, options, progress or self._tell, time)
+        self.network_, self._flat = fit.network, np.asarray(y).ndim == 1
+        self.held_out_rows_ = fit.held_rows
+        self.held_out_predictions_ = fit.held_predictions[:, 0 if self._flat else slice(None)]
         found = self.network_.facts
         self.held_out_rmse_, self.held_out_r2_ = (
             found["held_out"][name][0] if self._flat else np.array(found["held_out"][name])
@@ -85,7 +94,7 @@ class ReluRegressor(NetworkRegressor):
         return self
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
-        """(low, high), which hold this share of new rows like the fitted ones."""
+        """(low, high), which hold this share of new rows. They widen for rows unlike the data."""
         low, high = self._network().predict_interval(self._table(X, reset=False), coverage)
         return self._like_y(low), self._like_y(high)
 

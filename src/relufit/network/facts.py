@@ -7,12 +7,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from functools import cached_property
 from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+UnlikeKind = Literal["later", "subjects", "beyond", "between"]
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Errors on rows that a fit did not see: its own, a linear fit's and a constant's."""
+    """Errors on rows that a fit did not see: its own, a linear fit's and a constant's.
+
+    They were picked at random, unless `kind` says that they were later rows or whole subjects.
+    """
 
     rows: int
     rmse: list[float]
@@ -20,6 +25,22 @@ class HeldOut:
     linear_rmse: list[float]
     linear_r2: list[float]
     constant_rmse: list[float]
+    kind: UnlikeKind | None = None
+
+
+@dataclass(frozen=True)
+class Unlike:
+    """The error on rows that differ from the training rows in `columns`.
+
+    They are later, of new subjects, just beyond the data, or between the levels of a grid.
+    `rows` of that kind were held out: none for a grid, where the network's own levels are.
+    """
+
+    kind: UnlikeKind
+    columns: list[str]
+    rows: int
+    rmse: list[float]
+    r2: list[float]
 
 
 @dataclass(frozen=True)
@@ -68,6 +89,7 @@ class Facts(Mapping[str, Any]):
     effort: str | None = None
     loss: str | float | None = None  # a number is a quantile
     held_out: HeldOut | None = None
+    unlike: list[Unlike] = field(default_factory=list)
     recipes: list[RacedRecipe] = field(default_factory=list)
     importance: dict[str, float] = field(default_factory=dict)  # each column's share
     correlated: list[dict[str, int]] = field(default_factory=list)  # columns that move together

@@ -7,6 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from relufit.network.member import Knots, Lookup
+from relufit.network.novelty import Novelty
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +17,7 @@ class Calibration:
     The log of the typical error is a sum of polylines: `lookup` on the columns, and `level_logs`
     at `levels` on the prediction itself. `scores` are the held-out errors over their typical
     size, as evenly spaced quantiles. `shares` are the members' weights, and `centre` is the
-    constant that the last member adds.
+    constant that the last member adds. `novelty` widens the intervals of unlike rows.
     """
 
     knots: Knots
@@ -26,6 +27,7 @@ class Calibration:
     scores: np.ndarray
     shares: np.ndarray
     centre: np.ndarray
+    novelty: Novelty | None = None
 
     def check(self, members: int, outputs: int) -> None:
         tables = (self.lookup.values, self.levels, self.level_logs, self.scores, self.shares)
@@ -41,6 +43,8 @@ class Calibration:
         known = np.isin(self.lookup.columns, range(len(self.knots.each))).all()
         if not (shaped and finite and known and self.centre.shape == (outputs,)):
             raise ValueError("The calibration of the intervals does not match the network.")
+        if self.novelty is not None:
+            self.novelty.check(len(self.knots.each), outputs)
 
     def typical_error(self, cells: np.ndarray, prediction: np.ndarray) -> np.ndarray:
         channels = self.lookup(*self.knots.locate(cells))
@@ -66,7 +70,11 @@ class Calibration:
         scale = np.hypot(self.typical_error(cells, prediction), np.sqrt((apart**2).sum(axis=0)))
         tail = (1 - coverage) / 2
         below, above = -_upper_score(-self.scores[::-1], tail), _upper_score(self.scores, tail)
-        return prediction + scale * below, prediction + scale * above
+        if self.novelty is None:
+            return prediction + scale * below, prediction + scale * above
+        more, middle = -NormalDist().inv_cdf(tail) * self.novelty.error(cells), (below + above) / 2
+        half = np.hypot(scale * (above - middle), more)
+        return prediction + scale * middle - half, prediction + scale * middle + half
 
 
 def _upper_score(scores: np.ndarray, tail: float) -> np.ndarray:

@@ -4,6 +4,7 @@ docs/model-file.md lists the names.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from relufit.network.activations import RELU, PolylineUnits
 from relufit.network.input_stage import PLAIN_INPUTS, InputStage, PolylineInputs
 from relufit.network.intervals import Calibration
 from relufit.network.member import NO_LOOKUP, Knots, Layer, Lookup, Member
+from relufit.network.novelty import Novelty, Subjects
 
 Arrays = Mapping[str, np.ndarray]
-INTERVALS = "intervals."
+INTERVALS, NOVELTY, SUBJECTS = "intervals.", "novelty.", "subjects."
 INTERVAL_TABLES = ("levels", "level_logs", "scores", "shares", "centre")
 
 
@@ -46,6 +48,10 @@ def pack_calibration(calibration: Calibration | None) -> dict[str, np.ndarray]:
     if calibration is None:
         return {}
     arrays = _pack_knots(INTERVALS, calibration.knots) | _pack_lookup(INTERVALS, calibration.lookup)
+    if (novelty := calibration.novelty) is not None:
+        arrays |= _pack_knots(NOVELTY, novelty.knots) | _pack_lookup(NOVELTY, novelty.lookup)
+        for own in novelty.subjects:
+            arrays |= {SUBJECTS + name: array for name, array in vars(own).items()}
     return arrays | {INTERVALS + name: getattr(calibration, name) for name in INTERVAL_TABLES}
 
 
@@ -53,7 +59,16 @@ def unpack_calibration(arrays: Arrays) -> Calibration | None:
     if INTERVALS + "knots" not in arrays:
         return None
     tables = (_floats(arrays[INTERVALS + name]) for name in INTERVAL_TABLES)
-    return Calibration(_unpack_knots(INTERVALS, arrays), _unpack_lookup(INTERVALS, arrays), *tables)
+    own = Calibration(_unpack_knots(INTERVALS, arrays), _unpack_lookup(INTERVALS, arrays), *tables)
+    return replace(own, novelty=_unpack_novelty(arrays)) if NOVELTY + "knots" in arrays else own
+
+
+def _unpack_novelty(arrays: Arrays) -> Novelty:
+    subjects = []
+    if SUBJECTS + "bits" in arrays:
+        columns, bits, error = (arrays[SUBJECTS + name] for name in ("columns", "bits", "error"))
+        subjects.append(Subjects(columns.astype(int), bits.astype(np.uint8), _floats(error)))
+    return Novelty(_unpack_knots(NOVELTY, arrays), _unpack_lookup(NOVELTY, arrays), tuple(subjects))
 
 
 def _pack_layer(layer: Layer) -> dict[str, np.ndarray]:

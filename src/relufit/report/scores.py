@@ -7,13 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from relufit._util.wording import listed
 from relufit.report.subject import Subject
 
 DIFFERENT = 1.1  # errors within this ratio are the same, as far as held-out rows can tell
 UNLIKE = {
-    "time": "later rows",
-    "groups": "new subjects",
-    "regions": "new regions of the inputs",
+    "later": "later rows",
+    "subjects": "new subjects",
+    "beyond": "rows just beyond the data",
+    "between": "rows between the levels",
+}
+HOW_MEASURED = {
+    "later": "The latest rows by {} were held out together.",
+    "subjects": "Rows that share their {} were taken for one subject, and held out together.",
+    "beyond": "The rows at the ends of {} were held out together.",
+    "between": "The data have only a few levels of {}.",
 }
 
 
@@ -38,16 +46,15 @@ def held_out_scores(subject: Subject) -> list[Score]:
     return [score for score in scores if math.isfinite(score.rmse)]
 
 
-def unlike_rows(subjects: Sequence[Subject]) -> str | None:
-    """The kind of rows on which the error differs from the held-out one, if the fit found any."""
+def unlike_rows(subjects: Sequence[Subject]) -> list[Mapping[str, Any]]:
+    """The kinds of rows on which the error differs from the held-out one."""
     facts = subjects[0].network.facts
-    if not (unlike := facts.get("unlike")):
-        return None
-    ratios = [
-        (unlike["rmse"][s.output] + 1e-300) / (facts["held_out"]["rmse"][s.output] + 1e-300)
-        for s in subjects
-    ]
-    return UNLIKE[unlike["kind"]] if abs(np.log(ratios).mean()) > math.log(DIFFERENT) else None
+
+    def differs(unlike: Mapping[str, Any]) -> bool:
+        own, usual = (np.array(f["rmse"], float) + 1e-300 for f in (unlike, facts["held_out"]))
+        return bool(np.log(own / usual)[[s.output for s in subjects]].mean() > math.log(DIFFERENT))
+
+    return list(filter(differs, facts.get("unlike", ())))
 
 
 def measured_score(subject: Subject) -> Score:
@@ -62,9 +69,9 @@ def all_scores(subjects: Sequence[Subject]) -> list[list[Score]]:
     unlike, each = unlike_rows(subjects), []
     for subject in subjects:
         own = [Score(f"{s.name}, held out", s.rmse, s.r2) for s in held_out_scores(subject)]
-        if unlike:
-            facts = subject.network.facts["unlike"]
-            own.insert(1, _kept(f"network, on {unlike}", facts, "", subject.output))
+        own[1:1] = [
+            _kept(f"network, on {UNLIKE[u['kind']]}", u, "", subject.output) for u in unlike
+        ]
         if all(other.actual is not None for other in subjects):
             own.append(measured_score(subject))
         each.append(own)
@@ -89,10 +96,12 @@ def error_notes(subjects: Sequence[Subject]) -> list[str]:
             f"Possible leak: {leaks[0]} alone predicts the target almost perfectly.{others} If a "
             "column is worked out from the target, or is known only afterwards, leave it out."
         )
-    if unlike := unlike_rows(subjects):
+    if kind := first.network.facts["held_out"].get("kind"):
+        notes.append(f"The held-out rows were {UNLIKE[kind]}.")
+    for unlike in unlike_rows(subjects):
         notes.append(
-            f"The held-out error holds only for rows like the fitted ones. For {unlike}, go by "
-            "the second line: it was measured by holding such rows out together."
+            f"For {UNLIKE[unlike['kind']]}, expect the error on their own line, not the held-out "
+            f"one. {HOW_MEASURED[unlike['kind']].format(listed(unlike['columns']))}"
         )
     if first.cells is not None and (outside := first.outside).any():
         column = first.columns[int(outside.sum(axis=0).argmax())].name

@@ -1,6 +1,6 @@
-"""The whole fit: read, encode, race, blend, bag, compile."""
+"""The whole fit: prepare, race, blend, bag and rehearse, compile, calibrate."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Integral
@@ -9,28 +9,28 @@ from typing import Any
 import numpy as np
 
 from relufit._util.threads import one_thread
-from relufit.columns import frames
-from relufit.columns.columns import Columns, no_such_column
-from relufit.columns.kinds import read_columns
-from relufit.network.facts import Facts
+from relufit.network.facts import Facts, UnlikeKind
 from relufit.network.network import Network
+from relufit.network.survey import surveyed
 from relufit.training.backends import backend_for
-from relufit.training.data.encoding import encode_inputs, merge_rows
-from relufit.training.data.folds import assign_folds
-from relufit.training.data.repeats import with_chance_repeats
-from relufit.training.data.targets import Scaling, read_targets, read_weights
-from relufit.training.ensemble.blend import blended
+from relufit.training.data.observations import Observations, read_observations
+from relufit.training.ensemble.bag import Bag
+from relufit.training.ensemble.blend import Blend
 from relufit.training.ensemble.race import race
 from relufit.training.ensemble.workers import Progress, Runner, default_workers
 from relufit.training.finish import summary
 from relufit.training.finish.assemble import assemble
-from relufit.training.finish.calibrate import calibrate, calibrate_constant
+from relufit.training.finish.calibrate import calibrate_constant
+from relufit.training.finish.novelty import with_novelty
 from relufit.training.likelihoods import likelihood_named
 from relufit.training.policy import EFFORTS, Policy
-from relufit.training.recipes.sample import Sample
+from relufit.training.prepare import prepare
+from relufit.training.prepared import Prepared
+from relufit.training.recipes.base import Entry
+from relufit.training.recipes.screening import shuffled_changes
 
-MIN_ROWS = 5
 PARALLEL_FROM = 2000  # rows; a smaller fit ends before worker processes have started
+SURVEYED_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -58,143 +58,117 @@ class Options:
         backend_for(self.device)
 
 
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The network, and the race's `held_predictions` (rows, outputs) on the `held_rows` of X."""
+
+    network: Network
+    held_rows: np.ndarray
+    held_predictions: np.ndarray
+
+
 def fit_network(
-    X: Any, y: Any, sample_weight: Any, groups: Any, options: Options, progress: Progress
-) -> Network:
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    groups: Any,
+    options: Options,
+    progress: Progress,
+    time: Any = None,
+) -> Fit:
+    policy = options.policy or EFFORTS[options.effort]
     with one_thread():
-        n_rows = len(X)
-        targets, names = read_targets(y, n_rows)
-        weights = read_weights(sample_weight, n_rows)
-        kept = slice(None) if weights.all() else np.flatnonzero(weights)
-        targets, weights = targets[kept], weights[kept]
-        if n_rows < MIN_ROWS:
-            raise ValueError(f"A fit needs at least {MIN_ROWS} rows; got n_samples={n_rows}.")
-        likelihood = likelihood_named(options.loss)
-        scaling = likelihood.scaling(targets, weights)
-        labels = None if groups is None else _group_numbers(groups, n_rows, kept)
-        encoding, positions = encode_inputs(
-            read_columns(X, kept), frames.frame_names(X) is not None, weights
-        )
-        rows, merged = merge_rows(positions, scaling.standardise(targets), weights, labels)
-        del positions
-        distinct = len(rows)
-        if labels is None:
-            rows = with_chance_repeats(rows, merged, weights, encoding.columns)
+        seen = read_observations(X, y, sample_weight, groups, time, options.monotone)
+        prepared = prepare(seen, likelihood_named(options.loss), policy, options.device)
+        if prepared.sample.encoding.useful and prepared.scaling.scale.any():
+            fit = _trained(seen, prepared, policy, options, progress)
         else:
-            labels = labels[np.unique(merged, return_index=True)[1]]
-        directions = _directions(options.monotone, encoding.columns, getattr(X, "columns", ()))
-        likelihood = likelihood.for_targets(rows.targets)
-        sample = Sample(
-            encoding,
-            rows,
-            np.zeros(0, int),
-            0,
-            likelihood,
-            directions,
-            options.device,
-            len(rows) > distinct,
-        )
-        if encoding.useful and scaling.scale.any():
-            network = _trained(sample, labels, scaling, options, progress)
-        else:
-            network = _constant(sample, scaling)
+            fit = _constant(seen, prepared)
     progress(1.0)
-    asked = {
-        "rows": len(targets),
-        "effort": options.effort,
-        "loss": options.loss if isinstance(options.loss, str) else float(options.loss),
-    }
-    monotone = {encoding.columns.names[j]: sign for j, sign in directions.items()}
-    told = Facts.from_json({**asked, **network.facts})
-    return replace(network, output_names=names, facts=told, monotone=monotone)
+    loss = options.loss if isinstance(options.loss, str) else float(options.loss)
+    facts = replace(fit.network.facts, rows=len(seen.targets), effort=options.effort, loss=loss)
+    monotone = {seen.columns[j][0].name: sign for j, sign in seen.directions.items()}
+    network = replace(fit.network, output_names=seen.output_names, facts=facts, monotone=monotone)
+    return replace(fit, network=network)
 
 
 def _trained(
-    sample: Sample,
-    groups: np.ndarray | None,
-    scaling: Scaling,
-    options: Options,
-    progress: Progress,
-) -> Network:
-    rows, n_groups = sample.rows, None if groups is None else int(groups.max()) + 1
-    policy, likelihood = options.policy or EFFORTS[options.effort], sample.likelihood
-    n_folds, raced = policy.folding.counts(len(rows), n_groups)
-    folds = assign_folds(len(rows), n_folds, groups)
-    sample = replace(sample, folds=folds, n_folds=n_folds, raced=min(raced, int(folds.max()) + 1))
-    parallel = len(rows) >= PARALLEL_FROM and options.device == "cpu"
+    seen: Observations, prepared: Prepared, policy: Policy, options: Options, progress: Progress
+) -> Fit:
+    sample = prepared.sample
+    parallel = len(sample.rows) >= PARALLEL_FROM and options.device == "cpu"
     runner = Runner(sample, options.seed, options.n_jobs or default_workers(parallel), progress)
-
     entries = race(sample, policy.recipes, policy.screening, partial(runner.run, share=0.25))
-    judged = sample.judged_rows
-    held, raw = rows.take(judged), np.array([entry.held for entry in entries], float)
-    shares = policy.blending.shares(raw, held, likelihood)
-    shift = likelihood.best_shift(blended(shares, raw), held.targets, held.weights)
-    blend = blended(shares, raw) + shift
-    bags = policy.bagging.fill(sample, entries, shares, partial(runner.run, share=0.9))
-    noise = likelihood.errors(blend, held.targets)
-    network = assemble(sample, bags, scaling, noise, shift, policy.assembling)
-    effects = summary.importance_shares(sample, bags)
-    errors, own_errors = (likelihood.link.inverse(own) - held.targets for own in (blend, raw))
-    calibration = calibrate(sample, held, errors, effects, bags, scaling, policy.calibrating)
-    yardstick = own_errors[[entry.recipe.yardstick for entry in entries].index(True)]
-    found = {
-        "held_out": summary.held_out(held, scaling, errors, linear=yardstick),
-        "recipes": summary.recipes(sample, judged, scaling, entries, own_errors, bags),
-        "importance": dict(zip(sample.encoding.columns.names, effects.tolist(), strict=True)),
-    }
-    return replace(network, facts=Facts.from_json(found), calibration=calibration)
+    blend = policy.blending.blend(sample, entries, together=prepared.components is not None)
+    if sample.recurring:
+        blend = policy.recalling.recalled(sample, entries, blend, prepared.copies)
+    heaviest = entries[blend.shares.mean(axis=1).argmax()]
+    changes = shuffled_changes(sample, heaviest.members[0])
+    importance = changes / (changes.sum() or 1)
+
+    refits = policy.bagging.jobs(sample, entries, blend.shares)
+    blocks = policy.rehearsing.blocking.blocks(sample, importance, seen.groups is not None)
+    rehearsals = policy.rehearsing.jobs(sample, blocks, entries, blend.shares)
+    results = runner.run([*refits, *rehearsals], share=0.9)
+    bags = policy.bagging.bags(sample, entries, blend.shares, refits, results[: len(refits)])
+
+    network = _finished(seen, prepared, policy, entries, blend, bags, importance)
+    rehearsed = [member.notes for members in results[len(refits) :] for member in members]
+    network = with_novelty(network, seen, prepared, rehearsed, policy.widening)
+    predictions = prepared.scaling.restore(prepared.outputs(blend.held))
+    return Fit(network, seen.numbers[prepared.origins[sample.judged_rows]], predictions)
 
 
-def _constant(sample: Sample, scaling: Scaling) -> Network:
-    """For a target or inputs that never change."""
-    rows, columns = sample.rows, sample.encoding.columns
-    level = sample.likelihood.best_shift(np.zeros_like(rows.targets), rows.targets, rows.weights)
-    layer = np.zeros((len(columns.input_names), len(level))), scaling.centre + scaling.scale * level
-    errors = level - rows.targets
-    found = {
-        "held_out": summary.held_out(rows, scaling, errors, linear=errors),
-        "recipes": [],
-        "importance": dict.fromkeys(columns.names, 0.0),
-    }
-    calibration = calibrate_constant(sample, errors, scaling)
-    return replace(
-        Network.from_layers([layer], columns), facts=Facts.from_json(found), calibration=calibration
+def _finished(
+    seen: Observations,
+    prepared: Prepared,
+    policy: Policy,
+    entries: Sequence[Entry],
+    blend: Blend,
+    bags: Sequence[Bag],
+    importance: np.ndarray,
+) -> Network:
+    """In the user's terms, with its facts and the intervals for rows like the training rows."""
+    sample, judged = prepared.sample, prepared.sample.judged_rows
+    noise = sample.likelihood.errors(blend.held, sample.rows.targets[judged])
+    network = assemble(sample, bags, sample.scaling, noise, blend.shift, policy.assembling)
+    network = prepared.with_all_outputs(network)
+    held = replace(sample.rows.take(judged), targets=prepared.targets[judged])
+    own = prepared.outputs(blend.held)
+    # An interval holds a share of the rows, whatever their weights.
+    counted = replace(held, weights=prepared.copies[judged])
+    calibration = policy.calibrating.calibration(
+        sample.encoding, counted, own, importance, bags, prepared.scaling
     )
+    linear = prepared.outputs(next(entry.held for entry in entries if entry.recipe.yardstick))
+    kind: UnlikeKind | None = None if seen.groups is None else "subjects"
+    facts = Facts(
+        held_out=summary.held_out(
+            held, prepared.scaling.scale, own, linear, "later" if sample.folds.ordered else kind
+        ),
+        recipes=summary.recipes(prepared, held, entries, bags),
+    )
+    network = prepared.in_table_order(replace(network, facts=facts, calibration=calibration))
+    rows = slice(max(SURVEYED_CELLS // len(seen.columns), 500))
+    origins = prepared.origins[rows]
+    return surveyed(network, seen.cells(origins), seen.targets[origins], sample.rows.weights[rows])
 
 
-def _group_numbers(groups: Any, n_rows: int, kept: np.ndarray | slice) -> np.ndarray:
-    values = np.asarray(groups)
-    if values.shape != (n_rows,):
-        raise ValueError(f"groups needs one label per row, shape ({n_rows},); got {values.shape}.")
-    labels = frames.items(values[kept])
-    if any(map(frames.is_gap, set(labels))):
-        raise ValueError("The groups have a gap. Give every row a group.")
-    names, numbers = np.unique(np.array(list(map(str, labels))), return_inverse=True)
-    if len(names) < 2:
-        raise ValueError("All rows are in one group, so none can be held out. Two are needed.")
-    return numbers
-
-
-def _directions(
-    monotone: Mapping[str | int, int], columns: Columns, labels: Iterable[Any]
-) -> dict[int, int]:
-    """A number is a frame's own label if the frame has such labels, and else a position."""
-    names, directions = columns.names, {}
-    places: dict[Any, int] = {
-        label: j for j, label in enumerate(labels) if isinstance(label, Integral)
-    }
-    places = places or {j: j for j in range(len(names))}
-    for key, sign in monotone.items():
-        if key in places:
-            j = places[key]
-        elif key in names:
-            j = names.index(str(key))
-        else:
-            raise ValueError(f"In monotone: {no_such_column(str(key), names)}")
-        if sign not in (-1, 0, 1):
-            raise ValueError(f"monotone takes +1 (rising) or -1 (falling); {key!r} has {sign!r}.")
-        if sign and columns.each[j].kind == "text":
-            raise ValueError(f"Column {names[j]!r} is text, which has no order to be monotone in.")
-        if sign:
-            directions[j] = int(sign)
-    return directions
+def _constant(seen: Observations, prepared: Prepared) -> Fit:
+    """For a target or inputs that never change."""
+    sample, columns, scaling = prepared.sample, prepared.columns, prepared.scaling
+    rows = replace(sample.rows, targets=prepared.targets)
+    level = sample.likelihood.best_shift(np.zeros_like(rows.targets), rows.targets, rows.weights)
+    own = np.broadcast_to(level, rows.targets.shape)
+    layer = np.zeros((len(columns.input_names), len(level))), scaling.restore(level)
+    network = replace(
+        Network.from_layers([layer], columns),
+        facts=Facts(
+            held_out=summary.held_out(rows, scaling.scale, own, own, None),
+            importance=dict.fromkeys(columns.names, 0.0),
+        ),
+        calibration=calibrate_constant(
+            len(columns.each), own - rows.targets, prepared.copies, scaling
+        ),
+    )
+    return Fit(network, seen.numbers[prepared.origins], scaling.restore(own))

@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from relufit.training.data.components import Reducing
 from relufit.training.data.folds import Folding
 from relufit.training.ensemble.bag import Bagging
 from relufit.training.ensemble.blend import Blending
+from relufit.training.ensemble.recall import Recalling
 from relufit.training.finish.assemble import Assembling
 from relufit.training.finish.calibrate import Calibrating
 from relufit.training.recipes.base import Recipe
@@ -21,6 +23,8 @@ from relufit.training.recipes.screening import Screening
 from relufit.training.solvers.activations import silu
 from relufit.training.solvers.minibatch.embedding import EmbeddingShape
 from relufit.training.solvers.minibatch.trainer import Settings
+from relufit.training.unlike.rehearsal import Rehearsing
+from relufit.training.unlike.widening import Widening
 
 # Each width is one short of a round number, which the constant unit then fills.
 _NARROW, _WIDE = (63, 63, 31), (95, 63, 31)
@@ -37,7 +41,7 @@ RECIPES: tuple[Recipe, ...] = (
         EmbeddingShape(96, 6, 2.0, 0.0, 2.0),
         Settings(),
         checks=(1.0,),
-        only_for_repeats=True,
+        remembers=True,
     ),
     NewtonRecipe("newton"),
 )
@@ -47,11 +51,15 @@ RECIPES: tuple[Recipe, ...] = (
 class Policy:
     recipes: tuple[Recipe, ...] = RECIPES
     folding: Folding = field(default_factory=Folding)
+    reducing: Reducing = field(default_factory=Reducing)
     screening: Screening = field(default_factory=Screening)
     blending: Blending = field(default_factory=Blending)
+    recalling: Recalling = field(default_factory=Recalling)
     bagging: Bagging = field(default_factory=Bagging)
+    rehearsing: Rehearsing = field(default_factory=Rehearsing)
     assembling: Assembling = field(default_factory=Assembling)
     calibrating: Calibrating = field(default_factory=Calibrating)
+    widening: Widening = field(default_factory=Widening)
 
     def varied(self, changes: Mapping[str, Any]) -> "Policy":
         """With other values at dotted paths, which start at a part or at a recipe's name.
@@ -97,6 +105,7 @@ EFFORTS = {
             "newton.work": 1.5e9,
             "folding.judged_rows": 200,
             "bagging": Bagging(runs=2.5, members=6),
+            "rehearsing.work": 0.4,
         }
     ),
     "default": Policy(),

@@ -39,8 +39,8 @@ def ramps(axis: Axis, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     The two end ramps go on rising for one knot past the data.
     """
     assert axis.places is not None
-    if len(axis.places) == 1:
-        return np.zeros((2, 0)), np.zeros(1)
+    if len(axis.places) == 1 or axis.straight:
+        return np.zeros((len(axis.masses), 0)), np.zeros(1)
     masses = axis.masses[:-1] / axis.masses[:-1].sum()
     inside = masses[OUTER:-OUTER]
     ranks = np.cumsum(inside) - inside / 2

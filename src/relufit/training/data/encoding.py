@@ -4,11 +4,12 @@ Positions count quantile knots, so they are free of units. Rows are merged and p
 that depends on their content alone: a weight of two then equals a repeated row, in any order.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from relufit._util.hashing import row_keys
 from relufit.columns.columns import UNSEEN, Column, Columns
 from relufit.network.member import Knots
 
@@ -42,11 +43,13 @@ class Axis:
     """One column's slots: its knots, then the gap. `masses` is the share of the rows at each.
 
     `places` are a number's knots, scaled to the data's range and rounded so that units leave no
-    trace in them. Text has none.
+    trace in them. Text has none. A `straight` column gets a trend but no bends: it is the time,
+    and a bend cannot be learned for times that are yet to come.
     """
 
     masses: np.ndarray
     places: np.ndarray | None
+    straight: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,18 +135,20 @@ def _places(knots: np.ndarray) -> np.ndarray:
     return np.concatenate([-np.cumsum(steps[:middle][::-1])[::-1], [0], np.cumsum(steps[middle:])])
 
 
-def row_keys(columns: Iterable[np.ndarray]) -> np.ndarray:
-    """A 64-bit hash of each row, from columns of 32-bit values."""
-    keys = np.zeros(1, np.uint64)
-    for column in columns:
-        keys = keys ^ column.view(np.uint32)
-        keys *= np.uint64(0x9E3779B97F4A7C15)
-        keys ^= keys >> np.uint64(29)
-    return keys
+def unit_values(axis: Axis, positions: np.ndarray) -> np.ndarray:
+    """Cells again, from positions. Numbers are in widths of their range, and a gap is NaN."""
+    knots = len(axis.masses) - 1
+    if knots == 0:
+        return np.zeros(len(positions))
+    places = np.arange(knots) + UNSEEN if axis.places is None else axis.places
+    return np.where(positions < knots, np.interp(positions, np.arange(knots), places), np.nan)
 
 
 def merge_rows(
-    inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, groups: np.ndarray | None
+    inputs: Sequence[np.ndarray] | np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    groups: np.ndarray | None,
 ) -> tuple[Rows, np.ndarray]:
     """Distinct rows from `inputs` (columns, n), and where each of the n went.
 
@@ -156,5 +161,6 @@ def merge_rows(
     total = rounded(total / total.mean()).astype(np.float32)
     ordered = np.empty((len(first), len(inputs)), np.float32)
     for start in range(0, len(first), COPIED_ROWS):  # in blocks, so that no third copy is made
-        ordered[start : start + COPIED_ROWS] = inputs.T[first[start : start + COPIED_ROWS]]
+        rows = first[start : start + COPIED_ROWS]
+        ordered[start : start + COPIED_ROWS] = np.array([own[rows] for own in inputs]).T
     return Rows(ordered, targets[first], total), merged

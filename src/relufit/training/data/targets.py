@@ -86,6 +86,9 @@ class Scaling:
         plain = cls.of(targets, weights).scale
         return cls(centre, np.where(over > under, (over - under) / 2.56, plain))
 
+    def restore(self, standardised: np.ndarray) -> np.ndarray:
+        return self.centre + self.scale * standardised
+
     def standardise(self, targets: np.ndarray) -> np.ndarray:
         """Rounded, so that units leave no trace."""
         scaled = (targets - self.centre) / np.where(self.scale > 0, self.scale, 1)

@@ -1,12 +1,12 @@
 """After the race: the winners are refitted on all rows, with work in proportion to their shares."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from relufit.training.ensemble.race import Run
-from relufit.training.recipes.base import Entry, Trained
+from relufit.training.recipes.base import Entry, Job, Trained
 from relufit.training.recipes.models import Mlp
 from relufit.training.recipes.sample import Sample
 
@@ -30,27 +30,35 @@ class Bagging:
     runs: float = 8
     members: int = 12
 
-    def fill(
-        self, sample: Sample, entries: Sequence[Entry], shares: np.ndarray, run: Run
-    ) -> list[Bag]:
-        """One bag for each entry that has a share (entries, outputs) in the blend."""
-        winners = [entry for entry, share in zip(entries, shares, strict=True) if share.any()]
-        shares = shares[shares.any(axis=1)]
-        costs = np.array([entry.recipe.member_cost(entry) for entry in winners])
+    def jobs(self, sample: Sample, entries: Sequence[Entry], shares: np.ndarray) -> list[Job]:
+        """For the entries that have a share (entries, outputs) in the blend."""
+        costs = np.array([entry.recipe.member_cost(entry) for entry in entries])
         counts = _counts(self.runs * (1 + sample.on_gpu) * shares.mean(axis=1), costs)
-        owned = [
-            (k, job)
+        return [
+            job
             for k in np.argsort(-costs, kind="stable")  # so that no long job starts last
-            for job in winners[k].recipe.refit(sample, winners[k], counts[k])
+            if shares[k].any()
+            for job in entries[k].recipe.refit(sample, entries[k], counts[k])
         ]
-        refitted: list[list[Trained]] = [[] for _ in winners]
-        for (k, _), members in zip(owned, run([job for _, job in owned]), strict=True):
-            refitted[k] += members
+
+    def bags(
+        self,
+        sample: Sample,
+        entries: Sequence[Entry],
+        shares: np.ndarray,
+        jobs: Sequence[Job],
+        results: Sequence[Sequence[Trained]],
+    ) -> list[Bag]:
+        """One for each winner, from the members that its jobs gave."""
+        refitted: dict[str, list[Trained]] = defaultdict(list)
+        for job, members in zip(jobs, results, strict=True):
+            refitted[job.recipe.name] += members
         bags = []
-        for entry, share, own in zip(winners, shares, refitted, strict=True):
-            room = round(self.members * share.mean())
-            models, weights = zip(*entry.recipe.bag(sample, entry, own, room), strict=True)
-            bags.append(Bag(entry, models, [weight / sum(weights) * share for weight in weights]))
+        for entry, share in zip(entries, shares, strict=True):
+            if share.any():
+                own, room = refitted[entry.recipe.name], round(self.members * share.mean())
+                models, weights = zip(*entry.recipe.bag(sample, entry, own, room), strict=True)
+                bags.append(Bag(entry, models, [w / sum(weights) * share for w in weights]))
         return bags
 
 

@@ -5,6 +5,7 @@ reweighted least squares. With G the Gram matrix of the recipes' errors, the lea
 simplex is the rescaled least of w'Gw - 2 sum(w) over w >= 0, which is a non-negative least squares.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,14 +14,44 @@ from scipy.optimize import nnls
 
 from relufit.training.data.encoding import Rows
 from relufit.training.likelihoods import Likelihood
+from relufit.training.recipes.base import Entry
+from relufit.training.recipes.sample import Sample
 
 MOST_ITERATIONS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """`shares` (entries, outputs), a constant `shift`, and raw predictions on the judged rows."""
+
+    shares: np.ndarray
+    shift: np.ndarray
+    held: np.ndarray
 
 
 @dataclass(frozen=True)
 class Blending:
     evenness: float = 10.0  # rows' worth of pull towards equal weights: few rows choose badly
     least_share: float = 0.06  # a recipe below it is not worth its place in the network
+    # On fewer rows, the shares would flatter the rows that chose them. So each fifth of those rows
+    # is predicted with shares that the others chose.
+    cross_fitted_below: int = 300
+
+    def blend(self, sample: Sample, entries: Sequence[Entry], together: bool = False) -> Blend:
+        """With `together`, all outputs get the same shares."""
+        held, likelihood = sample.rows.take(sample.judged_rows), sample.likelihood
+        raw = np.array([entry.held for entry in entries], float)
+
+        def chosen_by(rows: np.ndarray | slice) -> np.ndarray:
+            shares = self.shares(raw[:, rows], held.take(rows), likelihood)
+            return shares.mean(axis=1, keepdims=True) + 0 * shares if together else shares
+
+        shares = chosen_by(slice(None))
+        predictions, parts = blended(shares, raw), np.arange(len(held)) * 5 // len(held)
+        for part in np.unique(parts) if 1 < len(held) < self.cross_fitted_below else ():
+            predictions[parts == part] = blended(chosen_by(parts != part), raw[:, parts == part])
+        shift = likelihood.best_shift(predictions, held.targets, held.weights)
+        return Blend(shares, shift, predictions + shift)
 
     def shares(self, raw: np.ndarray, held: Rows, likelihood: Likelihood) -> np.ndarray:
         """(recipes, outputs), non-negative and summing to 1, from (recipes, rows, outputs)."""
@@ -45,7 +76,7 @@ class Blending:
             weights = judged * likelihood.curvature(current, held.targets)
             each = zip(np.moveaxis(errors, -1, 0), weights.T, strict=True)
             old, shares = shares, np.column_stack([self._least_squares(*own) for own in each])
-            if np.array_equal(old, shares):
+            if abs(old - shares).max() < 1e-4:
                 break
         return shares
 

@@ -23,7 +23,7 @@ def race(sample: Sample, recipes: Sequence[Recipe], screening: Screening, run: R
                 continue
             by_fold = filed.setdefault(name, {})
             by_fold.update(zip(job.folds, members, strict=True))
-            if len(by_fold) == sample.raced:
+            if len(by_fold) == sample.folds.raced:
                 entries[name] = Entry(job.recipe, [by_fold[k] for k in sample.raced_folds])
 
     play([job for recipe in recipes for job in recipe.probe(sample)])

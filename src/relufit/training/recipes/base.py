@@ -11,7 +11,7 @@ A recipe is a frozen dataclass, and its fields are its share of the fit's policy
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -78,9 +78,13 @@ class Standings:
 
 @dataclass(frozen=True)
 class Recipe(ABC):
-    """The `yardstick` is the recipe beside which the summary shows the fit. It never leads."""
+    """The `yardstick` is the recipe beside which the summary shows the fit. It never leads.
+
+    One that `remembers` its rows gets a share where new rows will repeat them.
+    """
 
     name: str
+    remembers: bool = field(default=False, kw_only=True)
     yardstick: ClassVar[bool] = False
 
     @abstractmethod

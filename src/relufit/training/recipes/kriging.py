@@ -84,7 +84,7 @@ class KrigingRecipe(Recipe):
             and not sample.directions
             and sample.n_outputs <= self.most_outputs
             and _features(sample, useful) <= self.most_features
-            and 2 < min(len(sample.train_rows(fold)) for fold in sample.raced_folds)
+            and min(len(sample.train_rows(fold)) for fold in sample.raced_folds) > 2
             and len(sample.rows) <= self.most_rows
         )
         return [Job(self, (0,), useful, brief=True)] * suits
@@ -151,7 +151,9 @@ class KrigingRecipe(Recipe):
         own, other = rows.inputs[rng.integers(len(rows), size=(2, self.invented_rows // 3))]
         inputs = scattered(encoding, rows.inputs, self.invented_rows - len(own), rng)
         inputs = np.vstack([inputs, between(encoding, own, other, rng)])
-        slots = np.minimum(np.arange(np.diff(knots.starts).max())[:, None], np.diff(knots.starts) - 1)
+        slots = np.minimum(
+            np.arange(np.diff(knots.starts).max())[:, None], np.diff(knots.starts) - 1
+        )
         errors = np.sqrt(rows.weights @ (model.leave_one_out() - rows.targets) ** 2 / len(rows))
         students = []
         for teacher, values, seen, error in zip(
@@ -167,7 +169,9 @@ class KrigingRecipe(Recipe):
             sane = abs(values - values.clip(seen.min(), seen.max())) <= np.ptp(seen)
             lesson = Rows(inputs, values[:, None], np.ones(len(values))).take(np.flatnonzero(sane))
             tolerance = max(self.closeness * error, self.least_distance)
-            students.append(self.student.learn(encoding, columns, polylines, lesson, tolerance, rng))
+            students.append(
+                self.student.learn(encoding, columns, polylines, lesson, tolerance, rng)
+            )
         student = side_by_side(students)
         distance = student.predict(knots, rows.inputs) - model.predict(knots, rows.inputs)
         return Trained(student, NO_FOLD, distance, Stop.CONVERGED, model)
@@ -180,8 +184,7 @@ def _features(sample: Sample, columns: Sequence[int]) -> int:
 def _zeros(sample: Sample) -> np.ndarray:
     """Where each output has one sign, its zero. Elsewhere its mean, so that it takes no power."""
     low, high = sample.rows.targets.min(axis=0), sample.rows.targets.max(axis=0)
-    if (zeros := sample.zeros) is None:
-        return np.zeros(len(low))
+    zeros = sample.zeros
     below, above = np.minimum(zeros, low - LEAST_TARGET), np.maximum(zeros, high + LEAST_TARGET)
     return np.select([zeros < low + LEAST_TARGET, zeros > high - LEAST_TARGET], [below, above])
 

@@ -52,25 +52,28 @@ class MinibatchRecipe(Recipe):
     wide_sparsity: float = 0.2  # among hundreds of columns, keeps the idle ones' noise out
     narrow_from: int = 40  # columns; from here on, the leader is also tried on the strongest
     together_below: int = 4000  # rows; on a smaller table, members share a step and its overhead
-    only_for_repeats: bool = False
     stop: float = 1.0  # the share of the run at which a member without held-out rows stops
 
     def probe(self, sample: Sample) -> list[Job]:
-        if self.only_for_repeats and not sample.repeats:
+        if self.remembers and not sample.recurring:
             return []
         useful = sample.encoding.useful
         return [Job(self.sized(sample, len(useful)), sample.raced_folds, useful)]
 
     def advance(self, sample: Sample, standings: Standings) -> list[Job]:
-        """The leader runs again on the columns that stand out, if those are few among many."""
-        total, name = len(sample.encoding.useful), f"{self.name} on few"
-        leads = standings.leader.recipe.name == self.name
-        if not leads or name in standings.entries or total < self.narrow_from:
+        """The leader runs again on fewer columns: without the time, or on those that stand out."""
+        if standings.leader.recipe.name != self.name:
             return []
-        if (most := max(map(len, standings.strongest))) > total / 5:
-            return []
-        recipe = replace(self.sized(sample, most), name=name)
-        return [Job(recipe, (k,), tuple(sorted(top))) for k, top in enumerate(standings.strongest)]
+        useful, jobs = sample.encoding.useful, []
+        timeless = tuple(j for j in useful if not sample.encoding.axes[j].straight)
+        if 0 < len(timeless) < len(useful):
+            recipe = replace(standings.leader.recipe, name=f"{self.name} without time")
+            jobs.append(Job(recipe, sample.raced_folds, timeless))
+        most = max(map(len, standings.strongest), default=len(useful))
+        if len(useful) >= self.narrow_from and most <= len(useful) / 5:
+            recipe = replace(self.sized(sample, most), name=f"{self.name} on few")
+            jobs += [Job(recipe, (k,), tuple(sorted(s))) for k, s in enumerate(standings.strongest)]
+        return [job for job in jobs if job.recipe.name not in standings.entries]
 
     def member_cost(self, entry: Entry) -> float:
         return self.longer if all(member.notes.still_learning for member in entry.members) else 1.0
@@ -89,12 +92,13 @@ class MinibatchRecipe(Recipe):
     ) -> list[tuple[Mlp, float]]:
         """The race's members fill the room. They saw fewer rows, so they count for less."""
         raced = entry.members[: max(room - len(refitted), not refitted)]
-        worth = (1 - 1 / sample.n_folds) ** self.raced_worth / self.member_cost(entry)
+        worth = (1 - 1 / sample.folds.count) ** self.raced_worth / self.member_cost(entry)
         return [(as_mlp(m), 1.0) for m in refitted] + [(as_mlp(m), worth) for m in raced]
 
     def sized(self, sample: Sample, columns: int) -> "MinibatchRecipe":
         """With the steps that this sample needs, and the room that so many columns leave."""
         rows, outputs = sample.rows.targets.shape
+        rows = min(sample.recurring, 20 * rows + 400) if self.remembers else rows
         batch = 2 ** round(math.log2(min(max(2.5 * math.sqrt(rows), 16), 512)))
         passed = self.epochs * min(rows, math.sqrt(rows * self.full_epochs_up_to))
         steps = max(passed / batch, self.length * min(600, 60 + 1.5 * rows)) * min(outputs**0.25, 2)

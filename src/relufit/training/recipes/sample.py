@@ -6,26 +6,41 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from relufit.training.data.encoding import Encoding, Rows
+from relufit.training.data.encoding import Encoding, Rows, rounded
+from relufit.training.data.folds import Folds
+from relufit.training.data.targets import Scaling
 from relufit.training.likelihoods import Likelihood, Squared
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Encoded rows with each one's fold. The first `raced` folds judge the race.
+    """Encoded rows in folds. `scaling` leads from their targets back to the user's units.
 
-    `directions` maps a monotone column to +1 or -1.
+    `directions` maps a monotone column to +1 or -1. `recurring` is the number of rows, copies
+    included, if new rows will repeat them, and otherwise 0.
     """
 
     encoding: Encoding
     rows: Rows
-    folds: np.ndarray
-    raced: int = 1
+    folds: Folds
+    scaling: Scaling
     likelihood: Likelihood = field(default_factory=Squared)
     directions: dict[int, int] = field(default_factory=dict)
     device: str = "cpu"
-    repeats: bool = False
-    n_folds: int = 5
+    recurring: int = 0
+    grouped: bool = False
+
+    @property
+    def independent(self) -> bool:
+        """Whether a single row may be held out, as it may not if it has a group or a time."""
+        return not (self.grouped or self.folds.ordered)
+
+    @property
+    def zeros(self) -> np.ndarray:
+        """Per output, where 0 lies on the standardised scale."""
+        return rounded(
+            -self.scaling.centre / np.where(self.scaling.scale > 0, self.scaling.scale, 1)
+        )
 
     @property
     def on_gpu(self) -> bool:
@@ -37,7 +52,7 @@ class Sample:
 
     @property
     def raced_folds(self) -> tuple[int, ...]:
-        return tuple(range(self.raced))
+        return tuple(range(self.folds.raced))
 
     @cached_property
     def judged_rows(self) -> np.ndarray:
@@ -45,11 +60,11 @@ class Sample:
         return np.concatenate([self.held_rows(fold) for fold in self.raced_folds])
 
     def held_rows(self, fold: int) -> np.ndarray:
-        return np.flatnonzero(self.folds == fold)
+        return self.folds.held_rows(fold)
 
     def train_rows(self, fold: int) -> np.ndarray:
         """In the rows' order, which is as good as random: any head is a fair subsample."""
-        return np.flatnonzero(self.folds != fold)
+        return self.folds.train_rows(fold)
 
     def row_losses(self, raw: ArrayLike, rows: np.ndarray) -> np.ndarray:
         """(candidates, rows) weighted losses, from raw predictions (candidates, rows, outputs)."""
