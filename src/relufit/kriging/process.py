@@ -14,7 +14,7 @@ import numpy as np
 from scipy import linalg, special
 
 from relufit.kriging.kernels import correlate
-from relufit.kriging.likelihood import LEAST_NUGGET, Form, Settings, noise_terms
+from relufit.kriging.likelihood import LEAST_NUGGET, Form, Likelihood, Settings, noise_terms
 from relufit.kriging.space import Space, Warps
 
 BLOCK = 60_000  # differences at a time, which then stay in the cache
@@ -130,6 +130,11 @@ class Process:
 
     def leave_one_out(self) -> np.ndarray:
         return self.expected(self.to_latent(self.y) - self.latent_misses()[0])
+
+    def refitted(self, rows: np.ndarray, steps: int) -> "Process":
+        features, y = self.space.features(self.X[rows]), (self.y[rows] - self.centre) / self.unit
+        likelihood = Likelihood(self.space, self.form, features, y, self.weights[rows])
+        return replace(self, settings=likelihood.maximised(self.settings, steps, 0)[1])
 
     def conditioned(
         self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None

@@ -17,6 +17,7 @@ from relufit.kriging.process import Process
 from relufit.kriging.space import Space
 
 LEAST_SHARE = 1e-2
+MOST_REFITTED = 2
 MOST_SHEARED = 12
 
 
@@ -68,8 +69,24 @@ class Teacher:
         return mean, np.sqrt(shares @ (variances + (means - mean) ** 2))
 
     def leave_one_out(self) -> np.ndarray:
-        """(rows,) each row's prediction from the others: optimistic, as the settings saw it."""
+        """(rows,) each row's prediction from the others.
+
+        It is far too optimistic on a small sample, unless the settings were `refitted` without it.
+        """
         return np.sum([share * p.leave_one_out() for share, p in self._counted()], axis=0)
+
+    def refitted(self, rows: np.ndarray, steps: int) -> "Teacher":
+        """The likeliest processes, with settings that go on to suit only these of their rows."""
+        processes = tuple(p.refitted(rows, steps) for _, p in self._counted()[:MOST_REFITTED])
+        shares = self.shares[: len(processes)]
+        return Teacher(processes, shares / shares.sum())
+
+    def given(self, rows: np.ndarray) -> "Teacher":
+        """Conditioned on only these of its rows."""
+        each = (
+            replace(p, X=p.X[rows], y=p.y[rows], weights=p.weights[rows]) for p in self.processes
+        )
+        return replace(self, processes=tuple(each))
 
     def conditioned(
         self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None

@@ -22,17 +22,21 @@ def between(
     return np.where(whole, jumped, moved.clip(low, high))
 
 
-def scattered(
+def like_rows(
     encoding: Encoding, inputs: np.ndarray, count: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Rows whose cells are independent, over each column's range and a little past it.
+    """A third lie between two rows. The others' cells are independent, as a design study's are.
 
-    They lie thicker at the ends, where an approximation is otherwise worst.
+    Those reach a little past each column's range, and lie thicker at its ends, where an
+    approximation is otherwise worst.
     """
+    own, other = inputs[rng.integers(len(inputs), size=(2, count // 3))]
+    count -= len(own)
     drawn = np.take_along_axis(inputs, rng.integers(len(inputs), size=(count, inputs.shape[1])), 0)
     low, high = _ends(encoding)
     spread = low + (high - low) * rng.beta(0.8, 0.8, drawn.shape).astype(np.float32)
-    return np.where(_whole(encoding, drawn), drawn, spread)
+    scattered = np.where(_whole(encoding, drawn), drawn, spread)
+    return np.vstack([scattered, between(encoding, own, other, rng)])
 
 
 def _ends(encoding: Encoding) -> tuple[np.float32, np.ndarray]:

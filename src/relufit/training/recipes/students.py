@@ -13,7 +13,7 @@ from scipy.linalg import block_diag
 from relufit.network.member import Lookup
 from relufit.training.backends import Backend
 from relufit.training.data import bases
-from relufit.training.data.encoding import Encoding, Rows
+from relufit.training.data.encoding import Axis, Encoding, Rows
 from relufit.training.recipes.models import Mlp
 from relufit.training.recipes.newton import to_mlp
 from relufit.training.solvers import mlp
@@ -27,10 +27,10 @@ class CloseStudent:
     """Gauss-Newton on one output. The noise it assumes is `trust` times its mean squared error."""
 
     hidden: tuple[int, ...] = (14, 12, 12)
-    steps: int = 120
+    rows: int = 2400
+    steps: int = 80
     steps_per_round: int = 4
     trust: float = 0.05
-    degree: int = 8  # of the polynomial by which a number's polyline may leave the teacher's
 
     def learn(
         self,
@@ -43,7 +43,7 @@ class CloseStudent:
     ) -> Mlp:
         """Until its RMSE is within `tolerance`. `polylines` are the teacher's, at the slots."""
         channels = [
-            self._smooth(encoding, own.column, polylines[own.column])
+            _following(encoding.axes[own.column], own.column, polylines[own.column])
             if own.column in polylines
             else own
             for own in channels_for(encoding, columns, 1)
@@ -61,17 +61,20 @@ class CloseStudent:
             state = replace(state, noise=noise, damping=state.damping * (state.noise / noise)[0])
         return to_mlp(encoding, channels, state, settings)
 
-    def _smooth(self, encoding: Encoding, column: int, polyline: np.ndarray) -> Channel:
-        axis = encoding.axes[column]
-        line, masses = bases.trend(axis), axis.masses
-        unit = 2 * (line - line.min()) / (np.ptp(line) or 1) - 1
-        bends = np.polynomial.chebyshev.chebvander(unit, self.degree)[:, 1:]
-        polyline = polyline - masses @ polyline
-        polyline /= np.sqrt(masses @ polyline**2) or 1
-        features = [line - polyline, bends / np.arange(1, self.degree + 1)]
-        if masses[-1]:
-            features.append(5 * bases.gap_indicator(axis))
-        return Channel(column, polyline, np.column_stack(features))
+
+def _following(axis: Axis, column: int, polyline: np.ndarray) -> Channel:
+    """The teacher's polyline, which may straighten: on few knots its kinks are a noise."""
+    polyline = polyline - axis.masses @ polyline
+    polyline /= np.sqrt(axis.masses @ polyline**2) or 1
+    features = [bases.trend(axis) - polyline, 5 * bases.gap_indicator(axis)]
+    return Channel(column, polyline, np.column_stack(features))
+
+
+def bounded_lesson(inputs: np.ndarray, values: np.ndarray, targets: np.ndarray) -> Rows:
+    """Values far outside the targets' range count for less, since a teacher can run wild there."""
+    inside, span = values.clip(targets.min(), targets.max()), np.ptp(targets) + 1e-6
+    excess = ((values - inside) / span).clip(-10, 10)
+    return Rows(inputs, (inside + span * excess)[:, None], 1 / (1 + (2 * excess) ** 2) ** 1.5)
 
 
 def side_by_side(students: Sequence[Mlp]) -> Mlp:
