@@ -57,7 +57,7 @@ def test_another_version_or_a_damaged_file_means_a_new_run(tmp_path, made, monke
     first = results(tmp_path)
     next((tmp_path / "runs").iterdir()).write_bytes(b'{"error": \xff')
     assert results(tmp_path).equals(first) and len(made) == 5
-    monkeypatch.setattr("relufit.__version__", "99")
+    monkeypatch.setattr("relufit.study.resumable_runs.__version__", "99")
     results(tmp_path)
     assert len(made) == 9
 

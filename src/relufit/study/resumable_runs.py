@@ -18,7 +18,7 @@ import scipy
 import sklearn
 from joblib import Parallel, delayed, parallel_config
 
-import relufit
+from relufit import __version__
 from relufit._util.atomic import replacing
 from relufit._util.threads import one_thread
 
@@ -69,7 +69,7 @@ def _measure(k: int, run: Run) -> tuple[int, Record]:
 
 
 def _file_name(run: Run) -> str:
-    versions = [library.__version__ for library in (relufit, np, scipy, sklearn)]
+    versions = [__version__, *(library.__version__ for library in (np, scipy, sklearn))]
     return hashlib.sha256(json.dumps([asdict(run), versions]).encode()).hexdigest()[:24] + ".json"
 
 
