@@ -16,7 +16,8 @@ import pandas as pd
 from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
-from benchmarks.curves_peers import RESULTS, folder_argument, peer_answers, pwlf_kinks, read_curves
+from benchmarks.curves_folder import folder_argument, read_curves
+from benchmarks.curves_peers import RESULTS, peer_answers, pwlf_kinks
 from relufit.curves import fit_each_count, fit_polyline
 
 

@@ -6,7 +6,6 @@ pwlf needs minutes at the top end, so every answer is kept in a CSV and a stoppe
 `benchmarks.curves` compares relufit with these answers.
 """
 
-import argparse
 import signal
 import time
 import warnings
@@ -17,6 +16,8 @@ import pandas as pd
 import piecewise_regression
 import pwlf
 from threadpoolctl import threadpool_limits
+
+from benchmarks.curves_folder import folder_argument, read_curves
 
 RESULTS = Path(__file__).parent / "results" / "curves_peers.csv"
 PIECES = range(2, 13)
@@ -63,11 +64,6 @@ def sse_at(x: np.ndarray, y: np.ndarray, kinks: np.ndarray) -> float:
     return float(residuals @ residuals)
 
 
-def read_curves(folder: Path) -> dict[str, np.ndarray]:
-    paths = sorted(folder.glob("*.csv"))
-    return {path.stem: pd.read_csv(path)[["x", "y"]].to_numpy(float).T for path in paths}
-
-
 def peer_answers(curves: dict[str, np.ndarray]) -> pd.DataFrame:
     """The kept answers, after computing those that are missing."""
     kept = pd.read_csv(RESULTS, dtype={"kinks": str}).to_dict("records") if RESULTS.exists() else []
@@ -88,14 +84,6 @@ def peer_answers(curves: dict[str, np.ndarray]) -> pd.DataFrame:
         print(*row.values(), flush=True)
         pd.DataFrame(kept).to_csv(RESULTS, index=False)
     return pd.DataFrame(kept)
-
-
-def folder_argument(description: str | None) -> Path:
-    parser = argparse.ArgumentParser(
-        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("folder", type=Path)
-    return parser.parse_args().folder
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ def test_small_inputs_equal_brute_force(n, pieces, seed, brute_force):
         x = x.round(1 + (n < 20))
     fit = fit_polyline(x, y, pieces, weights=w)
     assert fit.sse == approx(brute_force(x, y, pieces, w), rel=1e-7)
-    assert fit.pieces == pieces
+    assert fit.pieces == pieces and fit.proved
 
 
 def test_never_above_the_kept_answers_of_the_peers(shared_data):

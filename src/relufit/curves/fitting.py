@@ -157,4 +157,4 @@ def _result(
     polyline = replace(blank, x=curve.knots, y=curve.values)
     if not free_kinks:
         rules = replace(rules, fixed=polyline.kinks)
-    return CurveFit(polyline, data.sse(*curve), data, rules, huber_delta)
+    return CurveFit(polyline, data.sse(curve), data, rules, huber_delta, curve.proved)

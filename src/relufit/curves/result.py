@@ -25,6 +25,7 @@ class CurveFit(HasPolyline):
     data: Points
     rules: Rules
     huber_delta: float | None = None
+    proved: bool = False
 
     @cached_property
     def _uncertainty(self) -> Uncertainty:

@@ -1,6 +1,7 @@
 """Least squares on one set of weighted points: condense, search, then settle on the full data."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from relufit.curves.problem.blocks import Blocks, condense
 from relufit.curves.problem.constraints import Contradiction, Limits, Rules
 from relufit.curves.problem.least_squares import Problem
 from relufit.curves.problem.points import Points
-from relufit.curves.search import grid_search
+from relufit.curves.search import branch_and_bound, grid_search
 from relufit.curves.search.gauss_newton import polish
 
 # A point to pass through is one more point, this much heavier than all the data. Its y is then
@@ -16,11 +17,20 @@ from relufit.curves.search.gauss_newton import polish
 ANCHOR_WEIGHTS = (1e4, 1e7, 1e10)
 MOVING_ROUNDS = 4
 ROUNDS = 40
+BRANCH_ALONE_UP_TO, BRANCH_UP_TO = 8, 24  # pieces; between the two, both searches run
 
 
-class Curve(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """`proved` says that no other knots do better."""
+
     knots: np.ndarray
     values: np.ndarray
+    proved: bool = False
+
+    @property
+    def pieces(self) -> int:
+        return len(self.knots) - 1
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         return np.interp(x, self.knots, self.values)
@@ -44,9 +54,32 @@ class Fitter:
                 f"got {stray[0]:g}. Move or drop it."
             )
 
-    def free_kinks(self, pieces: int, known: np.ndarray | None = None) -> Curve:
+    @cached_property
+    def tree(self) -> branch_and_bound.Tree | None:
+        small = self.n_distinct <= branch_and_bound.MOST_POINTS
+        if small and not self.rules.any:
+            return branch_and_bound.Tree(self.problem.points, self.problem.resolution)
+        return None
+
+    def free_kinks(
+        self, pieces: int, known: np.ndarray | None = None, thorough: bool = True
+    ) -> Curve:
         """The best fit with this many pieces, and no worse than with the `known` sets of knots."""
-        limits = self._limits(pieces)
+        limits, whole = self._limits(pieces), len(self.problem.x) == self.n_distinct
+        knots, proved = None, whole
+        if pieces == 1:
+            return replace(self.from_knots(self.problem.x[[0, -1]], move=False), proved=True)
+        if pieces == 2 and whole and not self.rules.any:
+            knots = branch_and_bound.best_single_kink(self.problem)
+        elif pieces <= BRANCH_UP_TO and self.tree:
+            knots, proved = self.tree.best_knots(pieces, thorough)
+        if knots is not None:
+            known = knots[None] if known is None or proved else np.vstack([knots, known])
+            if proved or pieces <= BRANCH_ALONE_UP_TO or not thorough:
+                best = grid_search.tidy(
+                    self.problem, polish(self.problem, known, limits, 0), limits
+                )
+                return Curve(best.knots[0], self.problem.raw_values(*best[:2])[0], proved)
         for weight in ANCHOR_WEIGHTS:
             anchors = self._anchors(weight)
             problem = self._posed_with(weight)

@@ -58,7 +58,7 @@ def best_count(data: Points, rules: Rules, most: int, stored: float = 0.0) -> Cu
         knots = _shortlist(fitter, allowed, criterion)
         variance = data.w @ (data.y - np.average(data.y, weights=data.w)) ** 2
         crowded = len(knots) - 1 > 0.75 * look and look < most
-        if not crowded or data.sse(*fitter.from_knots(knots, True)) < CLOSE_ENOUGH * variance:
+        if not crowded or data.sse(fitter.from_knots(knots, True)) < CLOSE_ENOUGH * variance:
             return _walk(fitter, knots, allowed, criterion)
         look = min(most, 3 * look)
 
@@ -86,7 +86,7 @@ def _shortlist(fitter: Fitter, most: int, criterion: Criterion) -> np.ndarray:
     """Knots for a count near the best. A grid spends pieces on its own error, so work down."""
     problem, rules = fitter.problem, fitter.rules
     merged = fitter.blocks.data
-    ties = 0.0 if merged is fitter.data else fitter.data.sse(merged.x, merged.y)
+    ties = 0.0 if merged is fitter.data else fitter.data.sse(Curve(merged.x, merged.y))
     unseen = ties + fitter.blocks.rows[:, -1].sum()
 
     def score(pieces: int, cost: float) -> float:
@@ -121,7 +121,7 @@ def _walk(fitter: Fitter, knots: np.ndarray, most: int, criterion: Criterion) ->
         except Contradiction as refusal:
             refusals.append(refusal)
             return np.inf, None
-        return criterion(pieces, fitter.data.sse(*curve)), curve
+        return criterion(pieces, fitter.data.sse(curve)), curve
 
     start = len(knots) - 1
     best_score, best = attempt(start, knots[None])

@@ -27,7 +27,7 @@ def kink_p_value(data: Points, huber: bool = False) -> float:
         line, delta = huber_fit(data, rules, fitter.free_kinks(1), None, move=False)
         drawn_in = np.clip(scaled_residuals(data, line), -delta, delta) / np.sqrt(data.w)
         fitter = Fitter(replace(data, y=drawn_in), rules, 2)
-    straight, bent = (fitter.data.sse(*fitter.free_kinks(pieces)) for pieces in (1, 2))
+    straight, bent = (fitter.data.sse(fitter.free_kinks(pieces)) for pieces in (1, 2))
     if straight <= data.w.sum() * (16 * np.spacing(np.abs(data.y).max())) ** 2:
         return 1.0
     unexplained = min(bent / straight, 1.0)

@@ -63,6 +63,10 @@ class Rules:
     def place_kinks(self) -> bool:
         return bool(self.fixed.size or np.isfinite(self.kinks).any())
 
+    @property
+    def any(self) -> bool:
+        return bool(self.through or self.bind_slopes or self.place_kinks or self.min_points)
+
     def limits(self, pieces: int) -> Limits:
         if pieces < self.least_pieces:
             raise Contradiction(

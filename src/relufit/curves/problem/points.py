@@ -1,5 +1,6 @@
 """The data of a curve: checked, sorted, and with repeated x merged."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,8 +48,8 @@ class Points:
         both = Points(np.r_[self.x, other.x], np.r_[self.y, other.y], np.r_[self.w, other.w])
         return both.sorted().merged()
 
-    def sse(self, knots: np.ndarray, values: np.ndarray) -> float:
-        squares = np.interp(self.x, knots, values)
+    def sse(self, curve: Callable[[np.ndarray], np.ndarray]) -> float:
+        squares = curve(self.x)
         squares -= self.y
         squares *= squares
         squares *= self.w
