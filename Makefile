@@ -13,11 +13,12 @@ test: .venv/.installed
 	$(BIN)/python -m pytest $(PYTEST_OPTIONS)
 
 # Each dependency at the oldest release that pyproject.toml allows. Nothing optional is installed.
+# scikit-learn 1.6 cannot import its estimator checks beside array-api-compat without that variable.
 test-floors:
 	$(PYTHON) -m venv --clear build/floors
 	$(PYTHON) .ci/floors.py > build/floors/pins.txt
 	build/floors/bin/python -m pip install --quiet --no-compile -c build/floors/pins.txt -e ".[test]"
-	build/floors/bin/python -m pytest $(PYTEST_OPTIONS) $(CORE_TESTS)
+	SCIPY_ARRAY_API=1 build/floors/bin/python -m pytest $(PYTEST_OPTIONS) $(CORE_TESTS)
 
 # Strictly: a dead link, a page that is not in docs/index.md or a malformed docstring fails the build.
 docs: .venv/.docs

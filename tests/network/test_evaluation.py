@@ -1,9 +1,12 @@
+import pickle
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
 from relufit import Network
 from relufit.columns import frames
@@ -103,3 +106,24 @@ def test_a_frame_is_not_copied_whole():
     tracemalloc.stop()
     assert (predicted == 40).all()
     assert peak < 8 * X.size / 5
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("rows", [1, 700])
+def test_sparse_weights_and_polyline_units_work_behind_either_stage(bag, form, rows):
+    rng = np.random.default_rng(3)
+    members = [member(rng, [0, 1, 2], 2, cells) for cells in ((3, 0), (2, 0), (0, 4), ())]
+    stored = [
+        replace(m, layers=tuple(replace(one, weights=form(one.weights)) for one in m.layers))
+        for m in members
+    ]
+    cells = bag.cells(table(rows))
+    expected = sum(forward(m, m.lookup(*KNOTS.locate(cells))) for m in members)
+    assert_allclose(replace(bag, members=tuple(stored)).evaluate(cells), expected, atol=1e-11)
+    plain, X = Network(tuple(Member(m.layers) for m in stored), Columns.bare(6)), cells[:, [1] * 6]
+    assert_allclose(plain.predict(X), sum(forward(m, X) for m in members), atol=1e-11)
+
+
+def test_a_network_that_has_predicted_can_be_pickled(bag):
+    predicted = bag.predict(table(3))
+    assert_array_equal(pickle.loads(pickle.dumps(bag)).predict(table(3)), predicted)

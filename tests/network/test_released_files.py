@@ -1,5 +1,6 @@
 """A file that a release has saved opens in every later one. Never remake these files."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -24,3 +25,13 @@ def test_version_1_of_a_fitted_network():
 
 def test_version_1_of_a_sparse_network():
     assert load(SAVED / "sparse-v1.npz").predict([-1, 0, 4]).tolist() == [5, 3, 7]
+
+
+def test_version_1_keeps_every_fact_and_its_monotone_limits(tmp_path):
+    header = json.loads(np.load(SAVED / "network-v1.npz")["header"].tobytes())
+    load(SAVED / "network-v1.npz").save(tmp_path / "again.npz")
+    network, stored = load(tmp_path / "again.npz"), header["facts"]
+    assert network.monotone == stored.pop("monotone")
+    assert network.facts.held_out.rmse == stored["held_out"]["rmse"]
+    assert stored.pop("held_out").items() <= network.facts["held_out"].items()
+    assert stored == {name: network.facts[name] for name in stored}
