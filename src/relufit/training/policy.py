@@ -16,6 +16,7 @@ from relufit.training.ensemble.recall import Recalling
 from relufit.training.finish.assemble import Assembling
 from relufit.training.finish.calibrate import Calibrating
 from relufit.training.recipes.base import Recipe
+from relufit.training.recipes.kriging import KrigingRecipe
 from relufit.training.recipes.linear import LinearRecipe
 from relufit.training.recipes.minibatch import MinibatchRecipe
 from relufit.training.recipes.newton import NewtonRecipe
@@ -44,6 +45,7 @@ RECIPES: tuple[Recipe, ...] = (
         remembers=True,
     ),
     NewtonRecipe("newton"),
+    KrigingRecipe("kriging"),
 )
 
 
@@ -99,6 +101,7 @@ EFFORTS = {
         {
             "noisy": None,
             "smooth": None,
+            "kriging": None,
             "*.epochs": 10,
             "*.length": 0.7,
             "newton.steps": 24,
@@ -115,6 +118,7 @@ EFFORTS = {
             "*.length": 1.5,
             "newton.steps": 80,
             "newton.work": 1e10,
+            "kriging.work": 2e6,
             "folding.judged_rows": 3000,
             "bagging": Bagging(runs=25, members=30),
         }
