@@ -85,6 +85,9 @@ class Likelihood:
         self, space: Space, form: Form, features: np.ndarray, y: np.ndarray, weights: np.ndarray
     ) -> None:
         self.form, self.features, self.y, self.owners = form, features, y, space.owners
+        # Once glibc has seen a block this large freed, it keeps smaller ones for reuse. Until then,
+        # each step would fault its arrays in afresh, which takes longer than the arithmetic.
+        np.empty(30 << 20, np.uint8)
         self.noise = noise_terms(space, features, weights)
         self.pairs, self.warps = Pairs(len(y)), Warps(features[: len(space.numbers)])
 
