@@ -1,0 +1,141 @@
+"""A Laplace kernel, exp(-|(x - x') A|), under a learned linear metric A, for thousands of rows.
+
+A = diag(e^s) (I + M) and the nugget follow Adam on the marginal likelihood of small batches. A
+batch is one neighbourhood, which shows the fine structure, and some rows from everywhere.
+Predictions come from local experts: the rows are halved until each cell is small, and each cell is
+served by the exact process of the rows nearest to it.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+FAR = 30.0  # the distance is clipped, since denormal numbers are very slow
+LEAST_NUGGET = 1e-3  # which float32 can bear
+
+
+class Metric(NamedTuple):
+    """`matrix` (features, features) maps rows to where distance is plain."""
+
+    matrix: np.ndarray
+    nugget: float
+
+
+def distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """(a, b) in float32, from rows (a, features) and (b, features)."""
+    middle = B.mean(axis=0)
+    A, B = A - middle, B - middle
+    left = np.column_stack([A, np.einsum("ij,ij->i", A, A), np.ones(len(A))])
+    right = np.column_stack([-2 * B, np.ones(len(B)), np.einsum("ij,ij->i", B, B)])
+    squares = left.astype(np.float32) @ right.T.astype(np.float32)
+    return np.sqrt(squares.clip(0, FAR**2, out=squares), out=squares)
+
+
+def _laplace(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    K = distances(A, B)
+    return np.exp(np.negative(K, out=K), out=K)
+
+
+def _factor(K: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Cholesky's, of K plus noise. Rounding among near copies of a row is met with more noise."""
+    while True:
+        np.fill_diagonal(K, 1 + noise)
+        factor, failed = lapack.spotrf(K.T, lower=1)
+        if not failed:
+            return factor
+        noise = 4 * noise + LEAST_NUGGET
+
+
+def learn_metric(
+    X: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    scales: np.ndarray,
+    steps: int,
+    batch: int,
+    rng: np.random.Generator,
+) -> Metric:
+    """From standardised X (rows, features) and y (rows, outputs), starting at these `scales`."""
+    (n, d), batch = X.shape, min(batch, len(X))
+    theta = np.r_[np.log(scales), np.zeros(d * d), -3.0]
+    rates = np.r_[np.full(d, 0.15), 0.15 / np.sqrt(d) * (1 - np.eye(d)).ravel(), 0.2]
+    mean, square = np.zeros((2, len(theta)))
+    for step in range(1, steps + 2):
+        stretch, shear = np.exp(theta[:d, None]), theta[d:-1].reshape(d, d)
+        metric = Metric(stretch * (np.eye(d) + shear), LEAST_NUGGET + np.exp(theta[-1]))
+        if step > steps:
+            break
+        rows = rng.choice(n, min(n, 40 * batch), replace=False)
+        apart = (X[rows] - X[rows[0]]) @ metric.matrix.astype(np.float32)
+        remote = np.einsum("ij,ij->i", apart, apart)
+        remote[: batch // 3] = 0
+        rows = rows[np.argpartition(remote, batch - 1)[:batch]]
+        in_matrix, in_nugget = gradient(metric, X[rows], y[rows], weights[rows])
+        in_shear = in_matrix * stretch + 2 * d * batch / n * shear
+        g = np.r_[(in_matrix * metric.matrix).sum(axis=1), in_shear.ravel(), in_nugget * np.exp(theta[-1])]
+        mean += 0.2 * (g - mean)
+        square += 0.05 * (g * g - square)
+        size = np.sqrt(square / (1 - 0.95**step)) + 1e-8
+        theta -= rates * (1.05 - step / steps) * mean / (1 - 0.8**step) / size
+    return metric
+
+
+def gradient(
+    metric: Metric, X: np.ndarray, y: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Of the negative log likelihood per output, in the matrix and in the nugget."""
+    Z = (X @ metric.matrix).astype(np.float32)
+    r = distances(Z, Z)
+    K = np.exp(-r)
+    W = lapack.spotri(_factor(K, metric.nugget / weights), lower=1, overwrite_c=1)[0]
+    solved = blas.ssymm(1, W, y, lower=1)
+    solved /= np.sqrt(np.mean(y * solved, axis=0) * y.shape[1] + 1e-20)
+    W = blas.ssyrk(-1, solved, 1, W, lower=1, overwrite_c=1)
+    in_nugget = float(W.diagonal() @ (1 / weights)) / 2
+    K /= r.clip(1e-3, None, out=r)
+    W *= K.T
+    np.fill_diagonal(W, 0)
+    pulls = blas.ssymm(1, W, np.column_stack([Z, np.ones(len(Z), np.float32)]), lower=1)
+    return X.T @ (pulls[:, :-1] - pulls[:, -1:] * Z), in_nugget
+
+
+@dataclass(frozen=True, eq=False)
+class Experts:
+    """Rows Z (rows, features) under the metric, their y (rows, outputs) and noise variances.
+
+    A cell has at most `cell` rows, and its expert `context`.
+    """
+
+    Z: np.ndarray
+    y: np.ndarray
+    noise: np.ndarray
+    cell: int
+    context: int
+
+    def predict(self, points: np.ndarray) -> np.ndarray:
+        """(points, outputs). Every call solves the experts afresh, so ask for all at once."""
+        Z, result = self.Z, np.zeros((len(points), self.y.shape[1]), np.float32)
+        norms = np.einsum("ij,ij->i", Z, Z)
+        waiting = [(np.arange(len(Z)), np.arange(len(points)))]
+        while waiting:
+            rows, asked = waiting.pop()
+            if len(rows) > self.cell and len(Z) > 2 * self.context:
+                centred = Z[rows] - Z[rows].mean(axis=0)
+                widest = np.linalg.eigh(centred.T @ centred)[1][:, -1]
+                halves = np.array_split(rows[np.argsort(Z[rows] @ widest)], 2)
+                low = points[asked] @ widest < Z[halves[1][0]] @ widest
+                waiting += zip(halves, (asked[low], asked[~low]), strict=True)
+            elif len(asked):
+                if len(rows) < len(Z):
+                    marks = Z[rows[:: len(rows) // 24 + 1]]
+                    gaps = (norms - 2 * marks @ Z.T + np.sum(marks**2, axis=1)[:, None]).min(axis=0)
+                    gaps[rows] = -1
+                    rows = np.argpartition(gaps, self.context)[: self.context]
+                own, mean = Z[rows], self.y[rows].mean(axis=0)
+                factor = _factor(_laplace(own, own), self.noise[rows])
+                solved = lapack.spotrs(factor, self.y[rows] - mean, lower=1)[0]
+                for block in np.array_split(asked, len(asked) // 400 + 1):
+                    result[block] = mean + _laplace(points[block], own) @ solved
+        return result
