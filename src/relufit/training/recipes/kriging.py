@@ -26,6 +26,7 @@ from relufit.training.recipes.students import CloseStudent, bounded_lesson, side
 from relufit.training.solvers.result import Stop
 
 LEAST_TARGET = 1e-4  # above zero, so that a logarithm does not magnify the targets' rounding
+FARTHEST_ZERO = 30.0  # standard deviations; from further off, every power is nearly straight
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,4 +176,5 @@ def _zeros(sample: Sample) -> np.ndarray:
     low, high = sample.rows.targets.min(axis=0), sample.rows.targets.max(axis=0)
     zeros = sample.zeros
     below, above = np.minimum(zeros, low - LEAST_TARGET), np.maximum(zeros, high + LEAST_TARGET)
-    return np.select([zeros < low + LEAST_TARGET, zeros > high - LEAST_TARGET], [below, above])
+    signs = [zeros < low + LEAST_TARGET, zeros > high - LEAST_TARGET]
+    return np.select(signs, [below, above]) * (abs(zeros) < FARTHEST_ZERO)
