@@ -80,7 +80,7 @@ class KrigingRecipe(Recipe):
     low_noise: float = 0.025  # a loss, below which the thorough teacher gains much on the probe
     lag: float = 4.0  # how many times the leader's loss the probe may then have
     student: CloseStudent = field(default_factory=CloseStudent)
-    closeness: float = 0.08  # the student's distance, over the teacher's held-out error
+    closeness: float = 0.25  # the student's RMS distance, over the teacher's median held-out error
     least_distance: float = 5e-5
 
     def probe(self, sample: Sample) -> list[Job]:
@@ -134,7 +134,7 @@ class KrigingRecipe(Recipe):
                 else:
                     own[unseen] = refitted.given(seen).predict(model.cells(rows.inputs[unseen]))
         held += model.zeros
-        errors = 1.25 * abs(held - rows.targets)[sample.judged_rows].mean(axis=0)
+        errors = np.median(abs(held - rows.targets)[sample.judged_rows], axis=0)
         inputs = like_rows(encoding, rows.inputs, self.student.rows, rng)
         students = []
         for k, values in enumerate(model.predict(knots, inputs).T):
