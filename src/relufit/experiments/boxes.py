@@ -21,7 +21,7 @@ DIGITS = 6  # of a range; more would only be noise to someone who sets up the ru
 def columns_in(box: Any) -> Columns:
     """The columns that a box describes by itself."""
     box, _ = split_box(box)
-    if not np.iterable(box) or not len(box):
+    if not np.iterable(box) or not list(box):
         raise ValueError("The box needs an entry for each input, as in {'speed': (1400, 2900)}.")
     if not isinstance(box, Mapping):
         one_range = all(map(frames.is_number, entry_values(box)[0]))

@@ -75,7 +75,8 @@ def _outputs(y: Any) -> tuple[list[str], np.ndarray]:
     for name, raw in zip(names, raws, strict=True):
         values = raw.values.astype(object)
         failed = np.array([str(v).strip().lower() in (FAILED, "inf", "-inf") for v in values])
-        cells = column_cells(Column(name), np.where(failed, None, values))
+        values[failed] = None
+        cells = column_cells(Column(name), values)
         outputs.append(np.where(failed, np.inf, cells))
     return names, np.column_stack(outputs)
 

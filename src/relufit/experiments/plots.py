@@ -28,7 +28,7 @@ def plot_sensitivity(found: "Sensitivity") -> Figure:
     bars.set_xlabel(f"Share of the variance of {label(found.name)}, ± 2 standard errors")
     bars.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
     first, low, high, last = np.quantile(found.values, [0.001, 0.05, 0.95, 0.999])
-    histogram.hist(found.values, 50, (first, last), color=MAIN)
+    histogram.hist(found.values, 50, range=(first, last), color=MAIN)
     for end in low, high:
         histogram.axvline(end, color=DARK, linestyle="--", linewidth=1)
     histogram.set_title(f"90% lie from {low:.4g} to {high:.4g}", fontsize="medium")

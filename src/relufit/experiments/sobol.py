@@ -120,8 +120,8 @@ def sensitivity(
     def f(points: np.ndarray) -> np.ndarray:
         return (network.evaluate(domain.cells(points)) @ weights)[None]
 
-    indices, values, outside = [], [], []
-    errors = np.ones(1)
+    indices: list[list[np.ndarray]] = []
+    values, outside, errors = [], [], np.ones(1)
     while len(indices) < LEAST_BATCHES or (errors.max() > ENOUGH and len(indices) < MOST_BATCHES):
         halves = np.hsplit(stats.qmc.Sobol(2 * len(entries), rng=rng).random(BATCH), 2)
         drawn_A, drawn_B = map(draw, halves)
@@ -135,8 +135,10 @@ def sensitivity(
         values.append(known["f_A"][0])
         outside.append(network.outside_range(domain.rows(A)).mean())
     name = "the weighted sum" if isinstance(output, Mapping) else outputs[weights.argmax()]
-    parts = [pd.Series(part, columns.names) for part in (*np.mean(indices, 0).clip(0, 1), *errors)]
-    return Sensitivity(*parts, name, np.concatenate(values), float(np.mean(outside)))
+    parts = (*np.mean(indices, axis=0).clip(0, 1), *errors)
+    first, total, first_error, total_error = (pd.Series(part, columns.names) for part in parts)
+    sample, beyond = np.concatenate(values), float(np.mean(outside))
+    return Sensitivity(first, total, first_error, total_error, name, sample, beyond)
 
 
 Draw = Callable[[np.ndarray], np.ndarray]

@@ -49,7 +49,7 @@ class Front:
 
 def pareto(
     model: Any,
-    goals: Mapping[Key, str],
+    goals: Mapping[Any, str],
     box: Any = None,
     count: int = 50,
     *,
@@ -123,7 +123,8 @@ def _spread(costs: np.ndarray, breaches: np.ndarray, count: int) -> tuple[np.nda
     spans = np.maximum(np.ptp(costs[front], axis=0), 1e-3 * costs.std(axis=0) + 1e-100)
     places = costs[front] / spans
     ends = list(dict.fromkeys((places + OTHERS * places.sum(axis=1)[:, None]).argmin(axis=0)))
-    chosen, apart = [], np.full(len(front), np.inf)
+    chosen: list[Any] = []
+    apart = np.full(len(front), np.inf)
     while len(chosen) < count and apart.max() > 1e-8:
         chosen.append(ends.pop() if ends else apart.argmax())
         apart = np.minimum(apart, np.sum((places - places[chosen[-1]]) ** 2, axis=1))

@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from shlex import split
 
 import pandas as pd
 import pytest
@@ -32,7 +33,7 @@ def test_the_table_is_the_whole_state(relufit):
         relufit("design", 10, "--box", "box.toml", "--target", "loss", "-o", "runs.csv").code == 0
     )
     assert "may hold results" in relufit("design", 3, "--box", "box.toml", "-o", "runs.csv").err
-    options = ["suggest", "runs.csv", "-t", "loss", "--box", "box.toml", "-n", "2", "--append"]
+    options = split("suggest runs.csv -t loss --box box.toml -n 2 --append")
     assert "0 finished, 10 under way" in relufit(*options).err
     runs = pd.read_csv("runs.csv")
     runs["loss"] = [*((runs.speed[:10] - 2000) ** 2), "Failed", None]
@@ -50,7 +51,7 @@ def test_the_table_is_the_whole_state(relufit):
 def test_a_table_with_decimal_commas_is_read_but_not_appended_to(relufit):
     rows = [f"{x / 4};{(x / 4 - 0.6) ** 2};{x}".replace(".", ",") for x in range(5)]
     Path("runs.csv").write_text("\n".join(["x;y;z", *rows, "0,9;failed;"]))
-    options = ["suggest", "runs.csv", "-t", "y", "-t", "z", "--constraint", "z<=1.5"]
+    options = split("suggest runs.csv -t y -t z --constraint z<=1.5")
     assert pd.read_csv(io.StringIO(relufit(*options).out)).x[0] == approx(0.36, abs=0.03)
     assert "--append needs" in relufit(*options, "--append").err
 
@@ -73,7 +74,7 @@ def test_sensitivity_and_pareto(relufit, model):
 def test_optimize_with_weights_levels_and_a_wanted_value(relufit, model):
     done = relufit("optimize", model, "--weight", "gain=-1", "--weight", "cost=1.5")
     assert done.out.startswith("Lowest weighted sum: -0.5\n")
-    done = relufit("optimize", model, *["--equal-to", "0.9", "--levels", "a=0,0.5,0.7", "--fix", "b=0"])
+    done = relufit("optimize", model, *split("--equal-to 0.9 --levels a=0,0.5,0.7 --fix b=0"))
     assert done.out.startswith("Nearest gain: 0.7\n") and "nearer to 0.9 than 0.7" in done.out
 
 
