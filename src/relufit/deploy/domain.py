@@ -41,6 +41,10 @@ class Domain:
             spacing[j] = np.ptp(steps) / max(len(steps) - 1, 1)
         return spacing
 
+    @property
+    def share_spacing(self) -> np.ndarray:
+        return self.spacing / (self.high - self.low + self.spacing + 1e-300)
+
     def cells(self, points: np.ndarray) -> np.ndarray:
         cells = points.copy()
         for j, choices in self.choices.items():

@@ -13,12 +13,13 @@ from scipy import special
 from scipy.spatial.distance import cdist
 
 from relufit.experiments.history import History
-from relufit.kriging import QUICK, Process, Search, fit_teacher
+from relufit.kriging import QUICK, THOROUGH, Process, Search, fit_teacher
 
 MOST_FITTED = 200  # runs that choose a process's settings; the others only inform it
 PLAIN = replace(QUICK, powers=False)
-SHIFT = 0.02
-EXPLORING, NEARNESS, LEAST_ROUGHNESS, POWER = QUICK, 6, 0.05, 1
+SHIFT = 0.05  # of the median's distance from the least value
+NEARNESS = 6  # the power of inverse distance by which runs' misses are interpolated
+LEAST_ROUGHNESS, ROUGHNESS_POWER = 0.02, 0.75  # tempered, as a few misses are weak evidence
 
 
 def features(history: History, cells: np.ndarray) -> np.ndarray:
@@ -106,14 +107,16 @@ class Exploration:
 
     @classmethod
     def of(cls, history: History, y: np.ndarray, everywhere: np.ndarray) -> "Exploration":
-        process = fit(history, y, EXPLORING)
+        process = fit(history, y, THOROUGH)
         misses, expected = process.latent_misses()
         apart = cdist(process.coordinates(everywhere).T, process.coordinates(process.X).T) + 1e-12
         nearness = (apart.min(axis=1, keepdims=True) / apart) ** NEARNESS
         roughness = nearness @ (misses / expected) ** 2 / nearness.sum(axis=1)
         t, sd = process.latent(everywhere)
         slopes = (process.from_latent(t + sd) - process.from_latent(t - sd)) / sd
-        return cls(process, everywhere, (roughness + LEAST_ROUGHNESS) ** POWER * slopes**2)
+        return cls(
+            process, everywhere, (roughness + LEAST_ROUGHNESS) ** ROUGHNESS_POWER * slopes**2
+        )
 
     def counting(self, X: np.ndarray) -> "Exploration":
         return self

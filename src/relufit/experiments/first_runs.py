@@ -76,9 +76,7 @@ def spread_out(
         return pool[:count]
     pool = pool[: POOL + 2 * count]
     shares, texts = domain.shares(pool), list(domain.choices)
-    # No two of n runs need be closer than 1 / n in any column, or than its values lie.
-    steps = domain.spacing / (domain.high - domain.low + domain.spacing + 1e-300)
-    spacing = np.maximum(steps, 0.1 / (count + len(taken)))
+    spacing = np.maximum(domain.share_spacing, 0.1 / (count + len(taken)))
 
     def crowding(by: np.ndarray) -> np.ndarray:
         apart = np.nan_to_num(abs(shares - by), nan=1)

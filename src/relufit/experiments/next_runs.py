@@ -1,4 +1,8 @@
-"""`suggest`: the runs most worth doing next, chosen one after another by their acquisition."""
+"""`suggest`: the runs most worth doing next, chosen one after another by their acquisition.
+
+Expected improvement alone roams, since a process is unsure of every far corner. So every second
+run favours a trust region: the cube round the best run that reaches its nearest few neighbours.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -10,6 +14,7 @@ from scipy.spatial.distance import cdist
 
 from relufit.columns.columns import Key
 from relufit.deploy.constraints import read_weights
+from relufit.deploy.domain import Domain
 from relufit.deploy.region import Region
 from relufit.experiments.acquisition import (
     Exploration,
@@ -28,6 +33,7 @@ MAX_COUNT = 200
 LEAST_RUNS = 3  # finished ones; until then, runs only fill the box
 POOL, NEARBY = 800, 400
 RADII, LEADERS, TRIES = (0.05, 0.015, 0.004, 0.001), 5, 30
+WIDEST_TRUST, TRUST_BONUS = 0.2, np.log(1000)  # a share of each range, and a factor
 SAME = 1e-4  # of a range: a run this near another in every column repeats it
 
 
@@ -103,7 +109,8 @@ def _choose(
         return sum((limit.score(X, points) for limit in limits), np.zeros(len(X)))
 
     def score(points: np.ndarray) -> np.ndarray:
-        return worth.score(X := seen(points)) + chance(X, points)
+        trusted = _apart(domain, points, centre[None])[:, 0] <= reach
+        return worth.score(X := seen(points)) + chance(X, points) + TRUST_BONUS * trusted
 
     worth: Improvement | Exploration
     if goal == "explore":
@@ -115,18 +122,27 @@ def _choose(
     if not limits and not rivals.any():  # as when an input is held at a new value
         worth = worth.counting(seen(pool))
     worth = worth.counting(X[rivals]) if rivals.any() else worth
-    unknown = X[np.isnan(target)]
-    leader = np.flatnonzero(rivals & ~np.isnan(target))
-    centre = taken[leader[target[leader].argmin()]] if len(leader) else pool[0]
+    unknown, done = X[np.isnan(target)], rivals & ~np.isnan(target)
+    centre = taken[done][worth.process.latent(X[done])[0].argmin()] if done.any() else pool[0]
     for _ in range(count):
         if len(unknown):
             worth = replace(worth, process=believing(worth.process, unknown))
             limits = [replace(each, process=believing(each.process, unknown)) for each in limits]
+        reach = -1.0
+        if goal != "explore" and done.any() and len(taken) % 2 == 0:
+            nearest = np.sort(_apart(domain, taken, centre[None])[:, 0])
+            reach = min(nearest[: np.sum(domain.high > domain.low) + 2][-1], WIDEST_TRUST)
         point = _maximise(score, region, pool, centre, taken, rng)
         taken, unknown = np.vstack([taken, point]), seen(point)
         if chance(unknown, point)[0] > np.log(0.5):
             worth = worth.counting(unknown)
     return taken[-count:]
+
+
+def _apart(domain: Domain, points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """(points, others): the largest difference in any column, as a share of its range."""
+    a, b = (np.nan_to_num(domain.shares(each), nan=-1) for each in (points, others))
+    return cdist(a, b, "chebyshev")
 
 
 def _maximise(
@@ -139,17 +155,15 @@ def _maximise(
 ) -> np.ndarray:
     """(1, columns): the best new point of the pool, and of ever closer samples round its best."""
     domain = region.domain
-    old = np.nan_to_num(domain.shares(taken), nan=-1)
-    steps = domain.spacing / (domain.high - domain.low + domain.spacing + 1e-300)
 
     def around(points: np.ndarray, radii: np.ndarray | float) -> np.ndarray:
         shares = domain.shares(points)
-        sizes = np.maximum(radii, steps * (rng.random(shares.shape) < 0.3))
+        sizes = np.maximum(radii, domain.share_spacing * (rng.random(shares.shape) < 0.3))
         return region.repair(domain.from_shares(shares + sizes * rng.normal(size=shares.shape)))
 
     def leaders(points: np.ndarray) -> np.ndarray:
         points = rounded(region, points[region.allows(points)])
-        points = points[cdist(domain.shares(points), old, "chebyshev").min(axis=1) > SAME]
+        points = points[_apart(domain, points, taken).min(axis=1) > SAME]
         return points[np.argsort(-score(points))[:LEADERS]] if len(points) else points
 
     nearby = around(np.tile(centre, (NEARBY, 1)), 10 ** rng.uniform(-3, -0.7, (NEARBY, 1)))
