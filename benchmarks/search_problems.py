@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from benchmarks.simulator_functions import branin, hartmann6
+
 
 @dataclass(frozen=True)
 class SearchProblem:
@@ -16,12 +18,6 @@ class SearchProblem:
         """The values at points of the unit cube."""
         low, high = np.transpose(self.box)
         return self.function(low + shares * (high - low))
-
-
-def branin(x):
-    a, b = x.T
-    valley = b - 5.1 * a**2 / (4 * np.pi**2) + 5 * a / np.pi - 6
-    return valley**2 + 10 * (1 - 1 / (8 * np.pi)) * np.cos(a) + 10
 
 
 def six_hump_camel(x):
@@ -56,29 +52,13 @@ def levy(x):
     return np.sin(np.pi * w[:, 0]) ** 2 + inner + last
 
 
-def hartmann6(x):
-    sharpness = [
-        [10, 3, 17, 3.5, 1.7, 8],
-        [0.05, 10, 17, 0.1, 8, 14],
-        [3, 3.5, 1.7, 10, 17, 8],
-        [17, 8, 0.05, 10, 0.1, 14],
-    ]
-    centres = [
-        [0.1312, 0.1696, 0.5569, 0.0124, 0.8283, 0.5886],
-        [0.2329, 0.4135, 0.8307, 0.3736, 0.1004, 0.9991],
-        [0.2348, 0.1451, 0.3522, 0.2883, 0.3047, 0.6650],
-        [0.4047, 0.8828, 0.8732, 0.5743, 0.1091, 0.0381],
-    ]
-    return -np.exp(-np.sum(sharpness * (x[:, None] - centres) ** 2, axis=2)) @ [1, 1.2, 3, 3.2]
-
-
 PROBLEMS = {
-    "branin": SearchProblem(branin, [(-5, 10), (0, 15)], 0.397887),
+    "branin": SearchProblem(lambda x: branin(x.T), [(0, 1)] * 2, 0.397887),
     "camel": SearchProblem(six_hump_camel, [(-3, 3), (-2, 2)], -1.031629),
     "goldstein": SearchProblem(goldstein_price, [(-2, 2)] * 2, 3),
     "rosenbrock": SearchProblem(rosenbrock, [(-2, 2)] * 4, 0),
     "styblinski": SearchProblem(styblinski_tang, [(-5, 5)] * 4, -156.66467),
     "ackley": SearchProblem(ackley, [(-5, 10)] * 4, 0),
     "levy": SearchProblem(levy, [(-10, 10)] * 4, 0),
-    "hartmann6": SearchProblem(hartmann6, [(0, 1)] * 6, -3.32237),
+    "hartmann6": SearchProblem(lambda x: hartmann6(x.T), [(0, 1)] * 6, -3.32237),
 }

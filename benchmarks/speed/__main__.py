@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.speed import deployment, files, functions, models
+from benchmarks.speed import deployment, experiments, files, functions, models
 from benchmarks.speed.timing import HEADER, compile_commands
 
 PARTS = {
@@ -28,6 +28,7 @@ PARTS = {
     "compress": deployment.compressing,
     "export": deployment.exporting,
     "optimize": deployment.optimizing,
+    "studies": experiments.studying,
     "report": deployment.reporting,
 }
 
