@@ -29,7 +29,6 @@ class Sample:
     device: str = "cpu"
     recurring: int = 0
     grouped: bool = False
-    reduced: bool = False  # whether the targets are a few outputs, from which the others follow
 
     @property
     def independent(self) -> bool:
