@@ -104,8 +104,8 @@ def test_a_cluster_gets_the_data_once_per_worker(client, sample):
             return [(os.getpid(), sample.directions.setdefault("first seen by", seed))]
 
     with parallel_config(backend="dask"):
-        runner = Runner(sample, 0, -1, lambda share: None)
-        seen = [runner.run([Job(Witness(), (0,), (0,))] * 12, until) for until in (0.5, 1.0)]
+        runner = Runner(0, -1, lambda share: None)
+        seen = [runner.run(sample, [Job(Witness(), (0,), (0,))] * 12, until) for until in (0.5, 1.0)]
     copies = {copy for stage in seen for (copy,) in stage}
     assert len(copies) == len({pid for pid, _ in copies} - {os.getpid()}) == 2
 

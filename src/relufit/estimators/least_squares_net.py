@@ -8,9 +8,10 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from sklearn.utils import check_array
 
+from relufit._util.parallel import run_tasks
 from relufit.columns import frames
 from relufit.columns.columns import Column, Columns
 from relufit.construction.rates import theorem_sizes
@@ -96,9 +97,8 @@ class LeastSquaresNet(NetworkRegressor):
             raise ValueError(f"starts must be a whole number from 1 up; got {self.starts!r}.")
         self.truncation_, seed = self._truncation(len(inputs)), self._seed()
         tried = list(product(self._sizes(len(inputs)), range(self.starts)))
-        attempts = Parallel(self.n_jobs)(
-            delayed(least_squares.attempt)(rows, *size, number, seed) for size, number in tried
-        )
+        tasks = [delayed(least_squares.attempt)(rows, *size, k, seed) for size, k in tried]
+        attempts = list(run_tasks(tasks, self.n_jobs))
         best = min(range(len(tried)), key=lambda k: attempts[k].score)
         self.depth_, self.width_ = tried[best][0]
         layers = mlp.to_layers(least_squares.finish(rows, attempts[best], seed))

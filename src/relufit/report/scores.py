@@ -52,7 +52,7 @@ def unlike_rows(subjects: Sequence[Subject]) -> list[Mapping[str, Any]]:
 
     def differs(unlike: Mapping[str, Any]) -> bool:
         own, usual = (np.array(f["rmse"], float) + 1e-300 for f in (unlike, facts["held_out"]))
-        return bool(np.log(own / usual)[[s.output for s in subjects]].mean() > math.log(DIFFERENT))
+        return abs(np.log(own / usual)[[s.output for s in subjects]].mean()) > math.log(DIFFERENT)
 
     return list(filter(differs, facts.get("unlike", ())))
 

@@ -16,10 +16,11 @@ import numpy as np
 import pandas as pd
 import scipy
 import sklearn
-from joblib import Parallel, delayed, parallel_config
+from joblib import delayed, parallel_config
 
 from relufit import __version__
 from relufit._util.atomic import replacing
+from relufit._util.parallel import run_tasks
 from relufit._util.threads import one_thread
 
 Progress = Callable[[int, int], None]
@@ -47,7 +48,7 @@ def carry_out(
     records = {k: record for k, path in enumerate(paths) if (record := _kept(path))}
     progress(len(records), len(runs))
     if tasks := [delayed(_measure)(k, run) for k, run in enumerate(runs) if k not in records]:
-        for k, record in Parallel(jobs, batch_size=1, return_as="generator_unordered")(tasks):
+        for k, record in run_tasks(tasks, jobs, ordered=False):
             if folder:
                 with replacing(paths[k]) as file:
                     file.write(json.dumps(record).encode())

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -13,10 +12,9 @@ from relufit.network.facts import Facts, UnlikeKind
 from relufit.network.network import Network
 from relufit.network.survey import surveyed
 from relufit.training.backends import backend_for
+from relufit.training.contest import Outcome, contest
 from relufit.training.data.observations import Observations, read_observations
 from relufit.training.ensemble.bag import Bag
-from relufit.training.ensemble.blend import Blend
-from relufit.training.ensemble.race import race
 from relufit.training.ensemble.workers import Progress, Runner, default_workers
 from relufit.training.finish import summary
 from relufit.training.finish.assemble import assemble
@@ -26,7 +24,6 @@ from relufit.training.likelihoods import likelihood_named
 from relufit.training.policy import EFFORTS, Policy
 from relufit.training.prepare import prepare
 from relufit.training.prepared import Prepared
-from relufit.training.recipes.base import Entry
 from relufit.training.recipes.screening import shuffled_changes
 
 PARALLEL_FROM = 2000  # rows; a smaller fit ends before worker processes have started
@@ -97,11 +94,12 @@ def _trained(
 ) -> Fit:
     sample = prepared.sample
     parallel = len(sample.rows) >= PARALLEL_FROM and options.device == "cpu"
-    runner = Runner(sample, options.seed, options.n_jobs or default_workers(parallel), progress)
-    entries = race(sample, policy.recipes, policy.screening, partial(runner.run, share=0.25))
-    blend = policy.blending.blend(sample, entries, together=prepared.components is not None)
+    runner = Runner(options.seed, options.n_jobs or default_workers(parallel), progress)
+    outcome = contest(sample, policy, runner, together=prepared.components is not None)
     if sample.recurring:
-        blend = policy.recalling.recalled(sample, entries, blend, prepared.copies)
+        recalled = policy.recalling.recalled(sample, outcome.entries, outcome.blend, prepared.copies)
+        outcome = replace(outcome, blend=recalled)
+    sample, entries, blend = outcome.sample, outcome.entries, outcome.blend
     heaviest = entries[blend.shares.mean(axis=1).argmax()]
     changes = shuffled_changes(sample, heaviest.members[0])
     importance = changes / (changes.sum() or 1)
@@ -109,10 +107,10 @@ def _trained(
     refits = policy.bagging.jobs(sample, entries, blend.shares)
     blocks = policy.rehearsing.blocking.blocks(sample, importance, seen.groups is not None)
     rehearsals = policy.rehearsing.jobs(sample, blocks, entries, blend.shares)
-    results = runner.run([*refits, *rehearsals], share=0.9)
+    results = runner.run(sample, [*refits, *rehearsals], share=0.9)
     bags = policy.bagging.bags(sample, entries, blend.shares, refits, results[: len(refits)])
 
-    network = _finished(seen, prepared, policy, entries, blend, bags, importance)
+    network = _finished(seen, prepared, policy, outcome, bags, importance)
     rehearsed = [member.notes for members in results[len(refits) :] for member in members]
     network = with_novelty(network, seen, prepared, rehearsed, policy.widening)
     predictions = prepared.scaling.restore(prepared.outputs(blend.held))
@@ -123,14 +121,15 @@ def _finished(
     seen: Observations,
     prepared: Prepared,
     policy: Policy,
-    entries: Sequence[Entry],
-    blend: Blend,
+    outcome: Outcome,
     bags: Sequence[Bag],
     importance: np.ndarray,
 ) -> Network:
     """In the user's terms, with its facts and the intervals for rows like the training rows."""
     sample, judged = prepared.sample, prepared.sample.judged_rows
+    entries, blend = outcome.entries, outcome.blend
     noise = sample.likelihood.errors(blend.held, sample.rows.targets[judged])
+    noise *= np.sqrt(outcome.sample.rows.weights[judged, None])  # so that calm rows stay exact
     network = assemble(sample, bags, sample.scaling, noise, blend.shift, policy.assembling)
     network = prepared.with_all_outputs(network)
     held = replace(sample.rows.take(judged), targets=prepared.targets[judged])

@@ -13,6 +13,7 @@ from relufit.training.data.folds import Folding
 from relufit.training.ensemble.bag import Bagging
 from relufit.training.ensemble.blend import Blending
 from relufit.training.ensemble.recall import Recalling
+from relufit.training.ensemble.reweighting import Reweighting
 from relufit.training.finish.assemble import Assembling
 from relufit.training.finish.calibrate import Calibrating
 from relufit.training.recipes.base import Recipe
@@ -56,6 +57,7 @@ class Policy:
     reducing: Reducing = field(default_factory=Reducing)
     screening: Screening = field(default_factory=Screening)
     blending: Blending = field(default_factory=Blending)
+    reweighting: Reweighting = field(default_factory=Reweighting)
     recalling: Recalling = field(default_factory=Recalling)
     bagging: Bagging = field(default_factory=Bagging)
     rehearsing: Rehearsing = field(default_factory=Rehearsing)

@@ -8,24 +8,60 @@ from relufit.network.member import Knots, Lookup
 from relufit.training.data.encoding import OUTER, Axis, Encoding
 
 TREND_LIMIT = 5.0  # standard deviations; beyond it only the ramps tell values apart
+WILD = 5.0  # past the central nine tenths of a column's values, in widths of those
 
 
-def line(axis: Axis) -> np.ndarray:
-    """(slots,): the standardised value, and 0 for a gap."""
+def lines(axis: Axis) -> np.ndarray:
+    """(slots, 1): the standardised value, and 0 for a gap.
+
+    The wild part of a value is a second feature, so that it cannot flatten the first one's slope.
+    """
     assert axis.places is not None
-    return np.append(_standardised(axis, axis.places), 0.0)
+    tame = axis.places.clip(*tame_range(axis))
+    parts = [tame, axis.places - tame][: 1 + wild_slots(axis).any()]
+    return np.column_stack([np.append(_standardised(axis, own), 0.0) for own in parts])
 
 
 def trend(axis: Axis) -> np.ndarray:
-    """As `line`, but held sooner outside the data, and with outliers drawn in."""
+    """(slots,): as `lines`, but held sooner outside the data, and with outliers drawn in."""
     assert axis.places is not None
-    values = axis.places
+    values = axis.places.clip(*tame_range(axis))
     if len(values) > 1:
-        values = values.clip(values[1], values[-2])
+        values = values.clip(axis.places[1], axis.places[-2])
     # An outlier inflates the spread and flattens all the rest, so clip and measure again.
     for _ in range(2):
         values = _standardised(axis, values).clip(-TREND_LIMIT, TREND_LIMIT)
     return np.append(values - np.average(values, weights=axis.masses[:-1]), 0.0)
+
+
+def tame_range(axis: Axis) -> tuple[float, float]:
+    """The places between which a number is not wild, as -999 is among values from 0 to 10.
+
+    A side without wild values has no limit.
+    """
+    assert axis.places is not None
+    seen = axis.places[OUTER:-OUTER]
+    if len(seen) < 8:
+        return -np.inf, np.inf
+    low, high = seen[[len(seen) // 20 + 1, -2 - len(seen) // 20]]
+    tame = seen[abs(seen - seen.clip(low, high)) <= WILD * (high - low)]
+    return tame[0] if tame[0] > seen[0] else -np.inf, tame[-1] if tame[-1] < seen[-1] else np.inf
+
+
+def wild_slots(axis: Axis) -> np.ndarray:
+    """(slots,): whether each is wild."""
+    if axis.places is None:
+        return np.zeros(len(axis.masses), bool)
+    return np.append(axis.places != axis.places.clip(*tame_range(axis)), False)
+
+
+def bins(axis: Axis, positions: np.ndarray, count: int) -> np.ndarray:
+    """A whole number per cell: its level, or which of so many equal parts of the rows it is in."""
+    slots = np.rint(positions).astype(int)
+    if axis.places is None:
+        return slots
+    parts = (count * (np.cumsum(axis.masses) - axis.masses / 2)).astype(int)
+    return np.append(parts[:-1], count + 1)[slots]
 
 
 def _standardised(axis: Axis, values: np.ndarray) -> np.ndarray:

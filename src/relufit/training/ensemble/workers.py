@@ -4,11 +4,13 @@ import warnings
 import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
-from joblib import Parallel, delayed
+from joblib import delayed
 from joblib.parallel import get_active_backend
 
+from relufit._util.parallel import run_tasks
 from relufit._util.threads import one_thread
 from relufit.training.recipes.base import Job, Trained
 from relufit.training.recipes.sample import Sample
@@ -49,8 +51,8 @@ def default_workers(worthwhile: bool) -> int:
 class Runner:
     """Gives each job its own seed, and reports the share of the fit that is done."""
 
-    def __init__(self, sample: Sample, seed: int, n_jobs: int, progress: Progress) -> None:
-        self.sample, self.n_jobs, self.progress = _shared(sample), n_jobs, progress
+    def __init__(self, seed: int, n_jobs: int, progress: Progress) -> None:
+        self.n_jobs, self.progress, self.shared = n_jobs, progress, cache(_shared)
         self.seed, self.done = seed, 0.0
         self.runs: Counter[tuple[str, tuple[int, ...]]] = Counter()
 
@@ -60,13 +62,12 @@ class Runner:
         self.runs[key] += 1
         return self.seed << 32 | zlib.crc32(repr((key, self.runs[key])).encode())
 
-    def run(self, jobs: Sequence[Job], share: float) -> list[list[Trained]]:
+    def run(self, sample: Sample, jobs: Sequence[Job], share: float) -> list[list[Trained]]:
         """Each job's members. The jobs stand for this share of the work that is left."""
         until = self.done + share * (1 - self.done) * bool(jobs)
-        tasks = [delayed(_train)(self.sample, job, self._seed(job)) for job in jobs]
-        parallel = Parallel(self.n_jobs, batch_size=1, pre_dispatch="all", return_as="generator")
+        tasks = [delayed(_train)(self.shared(sample), job, self._seed(job)) for job in jobs]
         results = []
-        for members in parallel(tasks):
+        for members in run_tasks(tasks, self.n_jobs):
             results.append(members)
             self.progress(self.done + (until - self.done) * len(results) / len(jobs))
         self.done = until

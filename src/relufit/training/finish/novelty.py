@@ -63,8 +63,17 @@ def with_novelty(
         further = np.maximum(SPANS * prepared.sample.folds.count - 1, 0)
         excess[seen.time_column] = sides * np.sqrt(further[:, None] * usual / 2)
     gaps, between = widening.gaps(evaluate, rows, ranked, each)
-    if importance[grid := [j for j in gaps if not each[j].binary]].sum() > 0.5:
-        facts.append(fact("between", grid, 0, between, prepared.targets.var(axis=0)))
+    grid = [j for j in gaps if not each[j].binary]
+    is_grid = (
+        importance[grid].sum() > 0.5
+        and importance[[j for j in ranked if each[j].kind != "text" and j not in gaps]].sum() < 0.02
+    )
+    if is_grid and not subjects:
+        # A held-out row leaves a hole in the grid, and no such hole lies between its levels.
+        fitted = np.mean((evaluate(rows) - prepared.targets[:PROBED_ROWS]) ** 2, axis=0)
+        at_levels = np.sqrt(usual * fitted).clip(widening.least_share * usual, usual)
+        more = at_levels - usual + between
+        facts.append(fact("between", grid, 0, more, prepared.targets.var(axis=0)))
     knots, lookup = widening.polylines(evaluate, rows, ranked, each, gaps, excess)
     for j in (j for own in subjects for j in own.columns if each[j].kind == "text"):
         lookup.values[knots.starts[j]] = 0  # an unseen level there is a new subject, counted once

@@ -67,7 +67,7 @@ class LinearRecipe(Recipe):
         """(slots, features), scaled so that one ridge suits them all."""
         if axis.places is None:
             return sparse.eye_array(len(axis.masses), format="csr") / np.sqrt(self.level_penalty)
-        line = bases.line(axis)[:, None] / np.sqrt(n_columns)
+        line = bases.lines(axis) / np.sqrt(n_columns)
         gap = bases.gap_indicator(axis)[:, None] / np.sqrt(self.level_penalty)
         return np.hstack([line, gap]) if axis.masses[-1] else line
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri
 
+from relufit.training.data import bases
 from relufit.training.data.encoding import Rows
 from relufit.training.recipes.base import Trained
 from relufit.training.recipes.sample import Sample
@@ -86,9 +87,7 @@ def _unexplained(
     errors = errors.clip(-4, 4)  # one wild row would make every column look guilty
     scores = dict(zip(columns, _product_scores(rows, errors, columns, chosen), strict=True))
     for j in columns:
-        axis, slots = sample.encoding.axes[j], np.rint(rows.inputs[:, j]).astype(int)
-        if axis.places is not None:
-            slots = (BINS * (np.cumsum(axis.masses) - axis.masses / 2)).astype(int)[slots]
+        slots = bases.bins(sample.encoding.axes[j], rows.inputs[:, j], BINS)
         counts = np.bincount(slots)
         sums = np.array([np.bincount(slots, output) for output in errors.T])
         freedom = max(int(np.count_nonzero(counts)) - 1, 1) * len(sums)

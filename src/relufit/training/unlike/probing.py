@@ -44,7 +44,8 @@ def between_levels(
 
     The network knows the levels. Between them it is compared with the cubic spline through its own
     values, whose error is found by holding out one level at a time. That doubles a gap, and is
-    taken to make the error four times as large, as it does for a polyline. Two levels say nothing
+    taken to make the error six times as large: between a polyline's 4 and a parabola's 8.
+    Two levels say nothing
     about a bend, so there it is taken to be an eighth of the step between them.
     """
     middles = (levels[1:] + levels[:-1]) / 2
@@ -60,7 +61,7 @@ def between_levels(
         for k in range(1, len(levels) - 1)
     ]
     beside = np.array([misses[0], *misses, misses[-1]])
-    return strays.mean(axis=1), np.hypot(rms(strays), (beside[1:] + beside[:-1]) / 8)
+    return strays.mean(axis=1), np.hypot(rms(strays), (beside[1:] + beside[:-1]) / 12)
 
 
 def rms(values: np.ndarray) -> np.ndarray:

@@ -35,13 +35,15 @@ def drift(spans: np.ndarray) -> np.ndarray:
 class Widening:
     """The `most_columns` strongest columns are probed, each with about so many `evaluations`.
 
-    A column is a grid if it has at most `most_levels`, with `least_rows` at each on average.
+    A column is a grid if it has at most `most_levels`, with `least_rows` at each on average. At
+    its levels, the squared error is at least a `least_share` of the held-out one.
     """
 
     most_columns: int = 24
     evaluations: int = 400
     most_levels: int = 40
     least_rows: float = 3
+    least_share: float = 0.16
 
     def rows_for(self, rows: np.ndarray, values: int) -> np.ndarray:
         return rows[: max(self.evaluations // values, 8)]
