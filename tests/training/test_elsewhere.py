@@ -1,7 +1,13 @@
 """The same fit on PyTorch, in worker processes and on a Dask cluster."""
 
 import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -98,14 +104,14 @@ def test_a_cluster_gets_the_data_once_per_worker(client, sample):
         name: str = "witness"
 
         def train(self, sample, job, seed):
-            import time
-
             time.sleep(0.1)
             return [(os.getpid(), sample.directions.setdefault("first seen by", seed))]
 
     with parallel_config(backend="dask"):
         runner = Runner(0, -1, lambda share: None)
-        seen = [runner.run(sample, [Job(Witness(), (0,), (0,))] * 12, until) for until in (0.5, 1.0)]
+        seen = [
+            runner.run(sample, [Job(Witness(), (0,), (0,))] * 12, until) for until in (0.5, 1.0)
+        ]
     copies = {copy for stage in seen for (copy,) in stage}
     assert len(copies) == len({pid for pid, _ in copies} - {os.getpid()}) == 2
 
@@ -123,3 +129,59 @@ def test_a_worker_lost_in_mid_fit_changes_nothing(client, alone):
         model = ReluRegressor("fast").fit(X, Y, progress=kill_the_holder_of_the_data)
     assert killed[0] not in client.run(os.getpid).values()
     np.testing.assert_array_equal(model.predict(X), alone)
+
+
+def test_the_multiprocessing_backend_gives_the_same_model(alone):
+    with parallel_config(backend="multiprocessing", n_jobs=2):
+        np.testing.assert_array_equal(ReluRegressor("fast").fit(X, Y).predict(X), alone)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a process keeps its parent's number there")
+def test_workers_end_when_their_parent_is_killed():
+    code = (
+        "import os, time, joblib; from relufit._util.parallel import run_tasks;"
+        "print(*run_tasks([joblib.delayed(os.getpid)()] * 4, 2), flush=True); time.sleep(600)"
+    )
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as parent:
+        workers = parent.stdout.readline().split()
+        parent.kill()
+        assert workers and parent.stdout.read() == b""  # which ends when no worker holds the pipe
+
+
+def test_a_fit_pins_the_precision_of_products_and_gives_it_back(extra):
+    torch, during = extra("torch"), set()
+    torch.set_float32_matmul_precision("high")
+    try:
+        ReluRegressor("fast", device="torch").fit(
+            X[:20],
+            Y[:20],
+            progress=lambda share: during.add(
+                (share < 1, torch.backends.cuda.matmul.fp32_precision)
+            ),
+        )
+        assert (True, "tf32") not in during and (True, "ieee") in during
+        assert torch.get_float32_matmul_precision() == "high"
+    finally:
+        torch.set_float32_matmul_precision("highest")
+
+
+def test_threads_record_their_graphs_one_at_a_time(extra, monkeypatch):
+    torch, recording, overlaps = extra("torch"), [], []
+
+    @contextmanager
+    def graph(*arguments, **options):
+        recording.append(1)
+        time.sleep(0.01)
+        yield
+        overlaps.append(len(recording))
+        recording.pop()
+
+    monkeypatch.setattr(torch.cuda, "graph", graph)
+    monkeypatch.setattr(torch.cuda, "device", nullcontext)
+    monkeypatch.setattr(torch.cuda, "CUDAGraph", lambda: SimpleNamespace(replay=lambda: None))
+    backend = backend_for("torch")
+    backend.device = SimpleNamespace(type="cuda")
+    steps = [backend.replayable(lambda: None) for _ in range(6)]
+    with ThreadPoolExecutor(6) as threads:
+        list(threads.map(lambda step: [step() for _ in range(5)], steps))
+    assert overlaps == [1] * 6

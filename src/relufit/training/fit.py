@@ -74,7 +74,7 @@ def fit_network(
     time: Any = None,
 ) -> Fit:
     policy = options.policy or EFFORTS[options.effort]
-    with one_thread():
+    with one_thread(), backend_for(options.device).full_precision():
         seen = read_observations(X, y, sample_weight, groups, time, options.monotone)
         prepared = prepare(seen, likelihood_named(options.loss), policy, options.device)
         if prepared.sample.encoding.useful and prepared.scaling.scale.any():
@@ -97,7 +97,9 @@ def _trained(
     runner = Runner(options.seed, options.n_jobs or default_workers(parallel), progress)
     outcome = contest(sample, policy, runner, together=prepared.components is not None)
     if sample.recurring:
-        recalled = policy.recalling.recalled(sample, outcome.entries, outcome.blend, prepared.copies)
+        recalled = policy.recalling.recalled(
+            sample, outcome.entries, outcome.blend, prepared.copies
+        )
         outcome = replace(outcome, blend=recalled)
     sample, entries, blend = outcome.sample, outcome.entries, outcome.blend
     heaviest = entries[blend.shares.mean(axis=1).argmax()]

@@ -1,6 +1,7 @@
 """The solvers' backend on NumPy and SciPy, which also states what any backend offers."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Protocol
 
 import numpy as np
@@ -28,6 +29,10 @@ class Backend:
 
     xp: Any = np
     device: Any = "cpu"
+
+    def full_precision(self) -> AbstractContextManager[None]:
+        """Within it, float32 products are not rounded further, whatever the user has chosen."""
+        return nullcontext()
 
     def array(self, values: np.ndarray) -> Array:
         return np.asarray(values)  # joblib hands workers memory maps, which are slower to index

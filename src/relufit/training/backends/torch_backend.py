@@ -1,6 +1,8 @@
 """The solvers' backend on PyTorch, for a GPU."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import array_api_compat.torch
@@ -11,6 +13,7 @@ from relufit.training.backends.numpy_backend import Array, Backend, Interpolatio
 
 EAGER_RUNS = 2  # of a step before it is recorded, so that cuBLAS has set itself up
 FIXED_POINT = 2.0**40
+_CAPTURING = threading.Lock()  # a process may record only one graph at a time
 
 
 class TorchBackend(Backend):
@@ -23,6 +26,18 @@ class TorchBackend(Backend):
                 f"PyTorch sees {torch.cuda.device_count()} CUDA devices, so not {device!r}. "
                 'Install a CUDA build of PyTorch, or use device="cpu".'
             )
+
+    @contextmanager
+    def full_precision(self) -> Iterator[None]:
+        products = torch.backends.cuda.matmul, torch.backends.mkldnn.matmul
+        before = [own.fp32_precision for own in products]
+        try:
+            for own in products:
+                own.fp32_precision = "ieee"
+            yield
+        finally:
+            for own, precision in zip(products, before, strict=True):
+                own.fp32_precision = precision
 
     def array(self, values: np.ndarray) -> Array:
         return torch.from_numpy(np.require(values, requirements=["C", "W"])).to(self.device)
@@ -46,12 +61,8 @@ class TorchBackend(Backend):
                 return step()
             with torch.cuda.device(self.device):
                 if runs == EAGER_RUNS + 1:
-                    with torch.cuda.stream(stream := torch.cuda.Stream()):
-                        torch.cuda.synchronize()
-                        graph.capture_begin()
+                    with _CAPTURING, torch.cuda.graph(graph, capture_error_mode="thread_local"):
                         step()
-                        graph.capture_end()
-                    stream.synchronize()
                 graph.replay()
 
         return replay

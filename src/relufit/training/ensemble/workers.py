@@ -12,6 +12,7 @@ from joblib.parallel import get_active_backend
 
 from relufit._util.parallel import run_tasks
 from relufit._util.threads import one_thread
+from relufit.training.backends import backend_for
 from relufit.training.recipes.base import Job, Trained
 from relufit.training.recipes.sample import Sample
 
@@ -21,7 +22,7 @@ Progress = Callable[[float], None]
 def _train(shared: Any, job: Job, seed: int) -> list[Trained]:
     # A cluster that is down to one thread runs tasks in the caller, where a handle stays a handle.
     sample = shared if isinstance(shared, Sample) else shared.result()
-    with one_thread():
+    with one_thread(), backend_for(sample.device).full_precision():
         return job.recipe.train(sample, job, seed)
 
 
