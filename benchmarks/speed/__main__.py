@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.speed import deployment, experiments, files, functions, models
+from benchmarks.speed import deployment, experiments, files, functions, importing, models
 from benchmarks.speed.timing import HEADER, compile_commands
 
 PARTS = {
@@ -27,6 +27,7 @@ PARTS = {
     "construct": functions.constructing,
     "compress": deployment.compressing,
     "export": deployment.exporting,
+    "import": importing.importing,
     "optimize": deployment.optimizing,
     "studies": experiments.studying,
     "report": deployment.reporting,

@@ -27,7 +27,7 @@ def test_version_1_of_a_sparse_network():
     assert load(SAVED / "sparse-v1.npz").predict([-1, 0, 4]).tolist() == [5, 3, 7]
 
 
-def test_version_1_keeps_every_fact_and_its_monotone_limits(tmp_path):
+def test_version_1_keeps_every_fact(tmp_path):
     header = json.loads(np.load(SAVED / "network-v1.npz")["header"].tobytes())
     load(SAVED / "network-v1.npz").save(tmp_path / "again.npz")
     network, stored = load(tmp_path / "again.npz"), header["facts"]
@@ -35,3 +35,12 @@ def test_version_1_keeps_every_fact_and_its_monotone_limits(tmp_path):
     assert network.facts.held_out.rmse == stored["held_out"]["rmse"]
     assert stored.pop("held_out").items() <= network.facts["held_out"].items()
     assert stored == {name: network.facts[name] for name in stored}
+
+
+def test_version_1_of_a_compressed_monotone_network():
+    network, row = load(SAVED / "compressed-v1.npz"), [[250, 1800, 120, 20, "volute"]]
+    released = [69.52158651144134, 60.9004522439997, 75.81363883949413]
+    found = np.ravel([network.predict(row), *network.predict_interval(row, 0.9)])
+    np.testing.assert_allclose(found, released, rtol=1e-10)
+    assert network.monotone == {"viscosity_cst": -1}
+    assert network.facts["compression"]["rmse"] == network.facts.compression.rmse

@@ -90,9 +90,13 @@ def _operation(model: Any, node: Any) -> Callable[[dict[str, np.ndarray]], np.nd
     opsets = {entry.domain: entry.version for entry in model.opset_import}
     if node.op_type == "BatchNormalization":  # the reference for older opsets trains it
         opsets[""] = 15
-    return lambda values: ReferenceEvaluator(node, opsets).run(
-        None, {name: values[name] for name in node.input if name}
-    )[0]
+
+    def operation(values: dict[str, np.ndarray]) -> np.ndarray:
+        given = {name: values[name] for name in node.input if name}
+        outputs: Any = ReferenceEvaluator(node, opsets).run(None, given)
+        return outputs[0]
+
+    return operation
 
 
 def _in_declared_shape(run: Callable[[Any], Any], rows: np.ndarray, declared: Any) -> np.ndarray:
