@@ -58,7 +58,7 @@ class Sensitivity:
         """The indices as bars, beside a histogram of the output."""
         from relufit.experiments.plots import plot_sensitivity
 
-        return plot_sensitivity(self)
+        return plot_sensitivity(self.frame, self.name, self.values)
 
     def __repr__(self) -> str:
         low, middle, high = np.quantile(self.values, [0.05, 0.5, 0.95])

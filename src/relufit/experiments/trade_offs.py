@@ -41,7 +41,7 @@ class Front:
         """The first output against the second, with a third as colour."""
         from relufit.experiments.plots import plot_front
 
-        return plot_front(self)
+        return plot_front(self.frame, self.goals)
 
     def __repr__(self) -> str:
         return repr(self.frame)

@@ -16,6 +16,9 @@ def gradient(model: Any, x: Any) -> np.ndarray:
 
     The shape is (columns,), with (rows,) in front for a table and (outputs,) before the columns
     if there are several. At a kink it is the slope as that column rises. Text and gaps give NaN.
+
+    >>> gradient([([[2.0], [-3.0]], [1.0])], [0.5, 0.5])
+    array([ 2., -3.])
     """
     network = import_network(model)
     columns = network.columns.each

@@ -20,6 +20,9 @@ def output_range(model: Any, box: Any = None) -> tuple[Any, Any]:
 
     It takes a fixed, small effort and no solver, so the range may be wider than the true one;
     `optimize` gives the exact ends. `box` is as for `optimize`.
+
+    >>> np.round(output_range([([[2.0], [-3.0]], [2.0])], [(0, 1), (0, 1)]), 3)
+    array([-1.,  4.])
     """
     network = import_network(model)
     region = read_region(network.columns, network.output_labels, box)
