@@ -54,7 +54,7 @@ def test_adam_first_moves_every_weight_by_the_rate_and_then_converges():
 def test_a_run_is_the_same_alone_and_beside_wider_or_diverging_ones(method):
     run = Run(9, 2, 0.1)
     (alone,) = descend(Sums(X, Y), [run], method, [200])
-    (among,) = descend(Sums(X, Y), [Run(30, 1, 50.0), run], method, [200])
+    (among,) = descend(Sums(X, Y), [Run(30, 1, 1e20), run], method, [200])
     assert_array_equal(without_padding(among.weights[1], 9), alone.weights[0])
     assert among.stopped_at[0] > 0 == among.stopped_at[1]
     assert np.isfinite(among.weights).all()

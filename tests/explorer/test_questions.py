@@ -41,6 +41,16 @@ def test_the_worst_error_looks_between_the_fitted_points():
     assert ask("even", target=formula("sin(1024*pi*x)"), width=2)[0]["worst"] > 0.99
 
 
+@pytest.mark.parametrize("text", ["x^x", "1/(x^2 - x + 0.26)", "floor(9*x)", "sqrt(1 - x^2)", "7"])
+def test_a_bounded_formula_is_not_taken_for_one_with_a_pole(text):
+    assert ask("target", target=formula(text))[0]["isCurve"]
+
+
+def test_a_fast_wave_is_not_fitted_as_a_slow_one():
+    (fit,) = ask("even", target=formula("sin(2*pi*1025*x)"), width=8)
+    assert fit["error"] == pytest.approx(0.5, rel=0.01)
+
+
 def test_training_does_not_depend_on_the_units_of_the_data():
     x = np.linspace(0, 1, 40)
     run = RUN | {"target": COLUMNS}
@@ -77,6 +87,12 @@ def test_awkward_tables_get_finite_answers_to_every_question(columns):
         ({"target": COLUMNS}, "Open it again"),
         ({"target": formula("x*y")}, "one variable"),
         ({"target": formula("log(x)")}, "at x = 0"),
+        ({"target": formula("1/(x - 0.123456)^2")}, "at x = 0.123456"),
+        ({"target": formula("x + 1e-9/(3*x - 1)")}, "at x = 0.333333"),
+        ({"target": formula("sin(1e6*x)")}, "faster than"),
+        ({"target": formula("x2 + 1")}, "single letter"),
+        ({"target": formula("x", 0, "x")}, "end must be a number"),
+        ({"target": formula("x", "", 1)}, "start must be a number"),
         ({"target": formula("x", 1, 1)}, "from low to high"),
         ({"target": formula("x+" * 100 + "x")}, "200 characters"),
         ({"target": formula("open('notes')")}, "cannot contain"),
@@ -134,7 +150,7 @@ def test_a_large_table_is_fitted_whole_and_drawn_in_part(monkeypatch):
     x = np.linspace(0, 10, curve_fits.LARGE + 1)
     columns = {"x": x, "y": abs(x - 3.21)}
     (target,) = ask("target", columns, target=COLUMNS)
-    assert (target["count"], len(target["x"])) == (len(x), target_curves.SHOWN)
+    assert (target["count"], len(target["x"])) == (len(x), 2 * target_curves.STRETCHES)
     best = [fit for fit in ask("solved-sweep", columns, target=COLUMNS) if fit["kind"] == "best"]
     assert [fit["width"] for fit in best] == [1, 2, 40, 64]
     assert_allclose(best[1]["x"], [0, 3.21, 10])

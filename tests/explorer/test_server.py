@@ -31,7 +31,7 @@ def test_only_its_own_host_and_origin_are_served(client, live_address):
 
 def test_no_path_in_a_request_is_read(client, sales):
     assert client.get("/steps/unit.js").headers["content-type"].startswith("text/javascript")
-    for path in ("/..%2fserver.py", "/index.html", f"/{sales}"):
+    for path in ("/..%2fserver.py", "/explorer.html", f"/{sales}"):
         assert client.get(path).status_code == 404
     assert "refusal" in client.post("/api/upload", params={"name": str(sales)}).json()
     assert "refusal" in client.post("/api/upload", content=str(sales)).json()
@@ -45,6 +45,8 @@ def test_large_or_malformed_requests_are_refused(client, monkeypatch):
     assert client.post("/api/even", content=b" " * 9000).status_code == 413
     for body in (b"{", b"[]", b"\xff", b"[" * 8000):
         assert client.post("/api/even", content=body).status_code == 400
+    for choices in ("{", "[1]", '[{"label": "", "option": "max_bytes", "value": 1}]'):
+        assert client.post("/api/upload", params={"choices": choices}).status_code == 400
 
 
 def test_only_the_latest_uploads_are_kept(client):

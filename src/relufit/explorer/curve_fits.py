@@ -22,6 +22,7 @@ SWEEP_RATE = 0.03
 SWEEP_SEEDS = (1, 2, 3, 4, 5)
 # Each group trains as one batch, so the narrow runs are drawn while the wide ones still train.
 SWEEP_WIDTHS = ((1, 2, 3, 4, 6, 8), (11, 14, 20, 28), (40, 64))
+OVERSHOT = 1.01  # times the error of the best constant
 LARGE = 20_000  # points
 LARGE_EVERY_UP_TO = 32  # units
 
@@ -37,14 +38,23 @@ def even_fit(target: TargetCurve, width: int) -> Item:
     }
 
 
+def sweep_widths(target: TargetCurve) -> dict[str, list[int]]:
+    """The widths of each kind of fit in step 6. A large table gets few of the widest."""
+    solved = [
+        width
+        for width in range(1, target.max_width + 1)
+        if len(target.x) <= LARGE or width <= LARGE_EVERY_UP_TO or width in SWEEP_WIDTHS[-1]
+    ]
+    trained = [width for width in chain(*SWEEP_WIDTHS) if width <= target.max_width]
+    return {"even": solved, "best": solved, "trained": trained}
+
+
 def solved_sweep(target: TargetCurve) -> Iterator[Item]:
-    """Even kinks and the best kinks at every width, but at few of the widest on a large table."""
-    most, singles = target.max_width, []
-    if len(target.x) > LARGE and most > LARGE_EVERY_UP_TO:
-        singles = [width for width in SWEEP_WIDTHS[-1] if width <= most]
-        most = LARGE_EVERY_UP_TO
-    widest = (fit_polyline(target.x, target.y, width) for width in singles)
-    for best in chain(fit_each_count(target.x, target.y, most), widest):
+    """Even kinks and the best kinks at each width."""
+    widths = sweep_widths(target)["best"]
+    unbroken = sum(width == place for place, width in enumerate(widths, 1))
+    widest = (fit_polyline(target.x, target.y, width) for width in widths[unbroken:])
+    for best in chain(fit_each_count(target.x, target.y, unbroken), widest):
         yield even_fit(target, best.pieces)
         yield _polyline("best", best, target)
 
@@ -84,10 +94,20 @@ def _polyline(kind: str, fit: CurveFit, target: TargetCurve) -> Item:
 def _frame(target: TargetCurve, snapshot: Snapshot, row: int, width: int) -> Item:
     """The weights stay in training's units, where six decimals are enough for any data."""
     weights = without_padding(snapshot.weights[row], width)
+    dead = dead_units(weights)
     return {
         "step": int(snapshot.stopped_at[row]) or snapshot.step,
         "weights": weights.round(6).tolist(),
         "error": float(snapshot.loss[row]) * target.spread**2,
-        "dead": dead_units(weights).tolist(),
-        "diverged": bool(snapshot.stopped_at[row]),
+        "dead": dead.tolist(),
+        "failure": _failure(snapshot, row, len(dead) == width),
     }
+
+
+def _failure(snapshot: Snapshot, row: int, all_dead: bool) -> str | None:
+    """A run is judged by how it ends, since one that is far off may still come back."""
+    if snapshot.stopped_at[row]:
+        return "diverged"
+    if snapshot.step < STEPS:
+        return None
+    return "dead" if all_dead else "overshot" if snapshot.loss[row] > OVERSHOT else None

@@ -16,7 +16,7 @@ import numpy as np
 
 METHODS = ("plain", "adam")
 BLOCKS = 2048
-DIVERGED = 1e3  # times the error of a constant
+DIVERGED = 1e30  # times a constant's error. Runs do come back from 1e3; from here they overflow.
 
 
 class Run(NamedTuple):
@@ -86,7 +86,8 @@ def loss_and_gradient(weights: np.ndarray, sums: Sums) -> tuple[np.ndarray, np.n
     count, x, xx, y, xy = reached[..., 1:] - reached[..., :-1]
 
     # Each piece's slope and intercept: those of the leftmost, then a change at each kink.
-    terms = np.array([v * a, v * b])
+    # Dead units are left out, since their weights may be huge and would cancel badly.
+    terms = np.array([a, b]) * (v * (np.abs(a) + b > 0))
     lines = np.empty((2, runs, m + 1))
     lines[..., 0] = (terms * faces_left).cumsum(axis=2)[..., -1]  # sum() rounds by its length
     lines[1, :, :1] += c

@@ -1,4 +1,4 @@
-"""The page's files, and the settings that it starts from."""
+"""The pages' files, and the settings that they start from."""
 
 import json
 from collections.abc import Mapping
@@ -6,10 +6,10 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from relufit.explorer import curve_fits, target_curves
+from relufit.explorer import curve_fits, many_inputs, questions, target_curves
 
 STATIC = Path(__file__).parent / "static"
-STYLES = ("page", "controls", "charts", "screens")
+STYLES = ("page", "controls", "charts", "profiler", "screens")
 
 
 def static_files() -> dict[str, str]:
@@ -19,7 +19,7 @@ def static_files() -> dict[str, str]:
     return {"style.css": style} | {name: path.read_text("utf-8") for name, path in modules.items()}
 
 
-def page_html(head: str, **settings: Any) -> str:
+def explorer_html(head: str, **settings: Any) -> str:
     """The page, with `head` to load its style and code, and `settings` beside the common ones."""
     common = {
         "curves": {name: formula for name, (formula, _, _) in target_curves.CURVES.items()},
@@ -27,9 +27,17 @@ def page_html(head: str, **settings: Any) -> str:
         "frameSteps": curve_fits.frame_steps(),
         "sweepRate": curve_fits.SWEEP_RATE,
         "sweepSeeds": len(curve_fits.SWEEP_SEEDS),
+        "maxSeed": questions.MAX_SEED,
+        "allRows": many_inputs.ROWS,
+        "maxIdle": max(many_inputs.IDLE),
+        "models": many_inputs.NAMES,
     }
-    template = Template((STATIC / "index.html").read_text("utf-8"))
-    return template.substitute(head=head, settings=script_json(common | settings))
+    return page_html("explorer", head, common | settings)
+
+
+def page_html(name: str, head: str, settings: Mapping[str, Any]) -> str:
+    template = Template((STATIC / f"{name}.html").read_text("utf-8"))
+    return template.substitute(head=head, settings=script_json(settings))
 
 
 def script_json(value: Mapping[str, Any]) -> str:

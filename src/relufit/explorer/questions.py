@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from relufit.explorer import beyond_one_layer, curve_fits, target_curves
+from relufit.explorer import beyond_one_layer, curve_fits, many_inputs, target_curves
 from relufit.explorer.curve_fits import Item
 from relufit.explorer.gradient_descent import METHODS, Run
 from relufit.explorer.target_curves import TargetCurve
 from relufit.explorer.user_table import UserTable
+from relufit.formula import parse_formula
 
 MAX_SEED = 9999
 MAX_HEIGHTS = 200  # in a drawing
@@ -17,6 +18,7 @@ ON_NO_TARGET = {
     "surfaces": beyond_one_layer.surfaces,
 }
 ON_A_TARGET = ("target", "even", "training", "solved-sweep", "trained-sweep")
+NAMES = (*ON_NO_TARGET, *ON_A_TARGET, "many-inputs")
 
 
 def answer(
@@ -26,9 +28,13 @@ def answer(
     if name in ON_NO_TARGET:
         yield from ON_NO_TARGET[name]()
         return
+    if name == "many-inputs":
+        idle = _whole(question.get("idle"), "idle", 0, max(many_inputs.IDLE))
+        yield from many_inputs.sweep(_one_of(question, "model", many_inputs.NAMES), idle)
+        return
     target = read_target(question.get("target"), tables)
     if name == "target":
-        yield target.describe()
+        yield target.describe() | {"widths": curve_fits.sweep_widths(target)}
     elif name == "even":
         width = _whole(question.get("width"), "width", 1, target_curves.MAX_WIDTH)
         yield curve_fits.even_fit(target, min(width, target.max_width))
@@ -38,13 +44,12 @@ def answer(
             _whole(question.get("seed"), "seed", 1, MAX_SEED),
             _number(question.get("rate"), "rate", 0, max(curve_fits.RATES)),
         )
-        yield from (
-            frame for _, frame in curve_fits.training_frames(target, [run], _method(question))
-        )
+        frames = curve_fits.training_frames(target, [run], _one_of(question, "method", METHODS))
+        yield from (frame for _, frame in frames)
     elif name == "solved-sweep":
         yield from curve_fits.solved_sweep(target)
     else:
-        yield from curve_fits.trained_sweep(target, _method(question))
+        yield from curve_fits.trained_sweep(target, _one_of(question, "method", METHODS))
 
 
 def read_target(spelled: Any, tables: Mapping[str, UserTable]) -> TargetCurve:
@@ -52,8 +57,7 @@ def read_target(spelled: Any, tables: Mapping[str, UserTable]) -> TargetCurve:
         case {"curve": str(name)} if name in target_curves.CURVES:
             return target_curves.from_formula(*target_curves.CURVES[name])
         case {"formula": str(text), "low": low, "high": high}:
-            ends = (_number(end, "Each end of the interval", -1e15, 1e15) for end in (low, high))
-            return target_curves.from_formula(text, *ends)
+            return target_curves.from_formula(text, _end(low, "start"), _end(high, "end"))
         case {"heights": list(heights)} if 2 <= len(heights) <= MAX_HEIGHTS:
             return target_curves.from_drawing(tuple(_number(h, "A height", -1, 1) for h in heights))
         case {"table": str(key), "x": x, "y": y}:
@@ -65,10 +69,20 @@ def read_target(spelled: Any, tables: Mapping[str, UserTable]) -> TargetCurve:
     raise ValueError("The target must be a built-in curve, a formula, a drawing or two columns.")
 
 
-def _method(question: Mapping[str, Any]) -> str:
-    if question.get("method") not in METHODS:
-        raise ValueError(f"method must be {' or '.join(METHODS)}.")
-    return question["method"]
+def _end(typed: Any, which: str) -> float:
+    """An end of a formula's interval, which may itself be a formula such as 2*pi."""
+    name = f"The interval's {which}"
+    try:
+        value = parse_formula(str(typed).strip() or "missing").tree
+    except ValueError as error:
+        raise ValueError(f"{name} cannot be read. {error}") from None
+    return _number(value, name, -1e15, 1e15)
+
+
+def _one_of(question: Mapping[str, Any], name: str, choices: tuple[str, ...]) -> str:
+    if question.get(name) not in choices:
+        raise ValueError(f"{name} must be {' or '.join(choices)}.")
+    return question[name]
 
 
 def _number(value: Any, name: str, low: float, high: float) -> float:

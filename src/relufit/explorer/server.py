@@ -1,4 +1,4 @@
-"""The server behind the live page, for one person on one machine.
+"""The server behind the live explorer and the profiler, for one person on one machine.
 
 It serves files that it read at start-up, and keeps uploads in memory, so no request reaches the
 disk. An answer is a stream of JSON lines; a question that cannot be answered ends with a line
@@ -9,7 +9,9 @@ import errno
 import hashlib
 import json
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, replace
+from functools import partial, reduce
 from typing import Any
 
 import uvicorn
@@ -24,11 +26,14 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from relufit.explorer import curve_fits, questions, target_curves
-from relufit.explorer.page import page_html, static_files
+from relufit.explorer import curve_fits, many_inputs, questions, target_curves
+from relufit.explorer.curve_fits import Item
+from relufit.explorer.page import explorer_html, page_html, static_files
+from relufit.explorer.profiler import Profiler
 from relufit.explorer.user_table import UserTable
+from relufit.tables import Choice, ReadOptions, TableError
 
-Reader = Callable[[bytes, str], UserTable]  # from a file's content and its name
+Answerer = Callable[[Mapping[str, Any]], Iterator[Item]]
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8642
@@ -36,7 +41,8 @@ MAX_UPLOAD = 32 * 2**20
 MAX_UNPACKED = 4 * MAX_UPLOAD
 MAX_QUESTION = 8 * 2**10
 UPLOADS_KEPT = 4
-HEAD = '<link rel="stylesheet" href="style.css"><script type="module" src="main.js"></script>'
+CHOOSABLE = vars(ReadOptions()).keys() - {"max_bytes"}
+HEAD = '<link rel="stylesheet" href="style.css"><script type="module" src="{}"></script>'
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -44,21 +50,55 @@ HEADERS = {
 }
 
 
-def create_app(read: Reader, named: UserTable | None = None) -> Starlette:
-    """`read` turns an upload into a table, and `named` is the file from the command line."""
-    files = static_files()
+def explorer_app(named: UserTable | None = None, reading: ReadOptions | None = None) -> Starlette:
+    """`named` is the file from the command line, and `reading` is for uploads."""
     tables = {} if named is None else {"file": named}
+    limited = replace(reading or ReadOptions(), max_bytes=MAX_UNPACKED)
 
-    async def index(request: Request) -> Response:
-        html = page_html(
-            HEAD,
+    def html() -> str:
+        return explorer_html(
+            HEAD.format("main.js"),
             tables={key: table.describe() for key, table in tables.items()},
             widths=list(range(1, target_curves.MAX_WIDTH + 1)),
             rates=curve_fits.RATES,
             seeds=questions.MAX_SEED,
+            rows=many_inputs.ROWS,
+            idle=many_inputs.IDLE,
             maxUpload=MAX_UPLOAD,
         )
-        return HTMLResponse(html, headers=HEADERS)
+
+    async def upload(request: Request) -> Response:
+        content = await _body(request, MAX_UPLOAD)
+        name = request.query_params.get("name", "the file")[:200]  # only ever shown
+        chosen = request.query_params.get("choices", "[]")
+        options = reduce(ReadOptions.choosing, _choices(chosen), limited)
+        try:
+            table = await run_in_threadpool(UserTable.read, content, options, name=name)
+        except TableError as error:
+            return JSONResponse({"refusal": error.cause, "choices": [*map(asdict, error.choices)]})
+        except (ValueError, ImportError) as error:
+            return JSONResponse({"refusal": str(error)})
+        key = hashlib.sha256(chosen.encode() + content).hexdigest()[:12]
+        tables.pop(key, None)
+        tables[key] = table
+        for old in [each for each in tables if each != "file"][:-UPLOADS_KEPT]:
+            del tables[old]
+        return JSONResponse({"key": key, "table": table.describe()})
+
+    answerers = {name: partial(questions.answer, name, tables=tables) for name in questions.NAMES}
+    return _app(html, answerers, Route("/api/upload", upload, methods=["POST"]))
+
+
+def profiler_app(profiler: Profiler) -> Starlette:
+    html = page_html("profiler", HEAD.format("profiler/main.js"), profiler.describe())
+    return _app(lambda: html, {"profile": profiler.profile, "optimum": profiler.optimum})
+
+
+def _app(html: Callable[[], str], answerers: Mapping[str, Answerer], *routes: Route) -> Starlette:
+    files = static_files()
+
+    async def index(request: Request) -> Response:
+        return HTMLResponse(html(), headers=HEADERS)
 
     async def static(request: Request) -> Response:
         if (path := request.path_params["path"]) not in files:
@@ -66,23 +106,9 @@ def create_app(read: Reader, named: UserTable | None = None) -> Starlette:
         kind = "text/css" if path.endswith(".css") else "text/javascript"
         return Response(files[path], media_type=kind, headers=HEADERS)
 
-    async def upload(request: Request) -> Response:
-        content = await _body(request, MAX_UPLOAD)
-        name = request.query_params.get("name", "the file")[:200]  # only ever shown
-        try:
-            table = await run_in_threadpool(read, content, name)
-        except (ValueError, ImportError) as error:
-            return JSONResponse({"refusal": str(error)})
-        key = hashlib.sha256(content).hexdigest()[:12]
-        tables.pop(key, None)
-        tables[key] = table
-        for old in [each for each in tables if each != "file"][:-UPLOADS_KEPT]:
-            del tables[old]
-        return JSONResponse({"key": key, "table": table.describe()})
-
     async def ask(request: Request) -> Response:
         name = request.path_params["name"]
-        if name not in (*questions.ON_A_TARGET, *questions.ON_NO_TARGET):
+        if name not in answerers:
             raise HTTPException(404)
         try:
             question = json.loads(await _body(request, MAX_QUESTION))
@@ -90,13 +116,13 @@ def create_app(read: Reader, named: UserTable | None = None) -> Starlette:
             question = None
         if not isinstance(question, dict):
             raise HTTPException(400, "A question is a JSON object.")
-        lines = _lines(questions.answer(name, question, tables))
+        lines = _lines(answerers[name](question))
         return StreamingResponse(lines, media_type="application/x-ndjson", headers=HEADERS)
 
     return Starlette(
         routes=[
             Route("/", index),
-            Route("/api/upload", upload, methods=["POST"]),
+            *routes,
             Route("/api/{name}", ask, methods=["POST"]),
             Route("/{path:path}", static),
         ],
@@ -140,6 +166,17 @@ def _same_origin(app: ASGIApp) -> ASGIApp:
     return guarded
 
 
+def _choices(spelled: str) -> list[Choice]:
+    """What the user has answered about a file, sent back as the reader offered it."""
+    try:
+        choices = [Choice(**each) for each in json.loads(spelled)]
+        if all(c.option in CHOOSABLE and isinstance(c.value, str | int) for c in choices):
+            return choices
+    except (ValueError, TypeError, RecursionError):
+        pass
+    raise HTTPException(400, "The choices are not those that were offered.")
+
+
 async def _body(request: Request, limit: int) -> bytes:
     body = bytearray()
     try:
@@ -152,7 +189,7 @@ async def _body(request: Request, limit: int) -> bytes:
     return bytes(body)
 
 
-def _lines(items: Iterator[dict[str, Any]]) -> Iterator[str]:
+def _lines(items: Iterator[Item]) -> Iterator[str]:
     try:
         for item in items:
             yield json.dumps(item, allow_nan=False) + "\n"

@@ -1,7 +1,7 @@
 """What steps 4 to 6 fit: a formula, a drawn curve or two columns, each as sorted points."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -10,10 +10,12 @@ from scipy.interpolate import CubicSpline
 
 from relufit.curves.problem.points import read_points
 from relufit.explorer.gradient_descent import Sums
-from relufit.explorer.user_table import UserTable
+from relufit.explorer.user_table import Axis, UserTable
 from relufit.formula import parse_formula
 from relufit.formula.intervals import Interval
 from relufit.formula.ranges import derivative_range
+from relufit.formula.taylor import enclose
+from relufit.formula.tree import Tree
 
 CURVES = {
     "wave": ("sin(5*x) + x", 0.0, 1.0),
@@ -26,7 +28,8 @@ MAX_FORMULA = 200  # characters
 MAX_POINTS = 1_000_000
 SAMPLES = 1025  # of a curve, for fitting
 CHECKS = 16 * 1024 + 1  # of a curve, for its worst error
-SHOWN = 2000  # points that the page is sent
+STRETCHES = 1000  # of x, each drawn by its lowest and its highest point when there are more
+X_AXIS, Y_AXIS = Axis("x"), Axis("y")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +38,8 @@ class TargetCurve:
 
     x: np.ndarray
     y: np.ndarray
-    x_name: str = "x"
-    y_name: str = "y"
-    dates: bool = False
+    x_axis: Axis = X_AXIS
+    y_axis: Axis = Y_AXIS
     left_out: int = 0
     checks: tuple[np.ndarray, np.ndarray] | None = None
     curvature: float | None = None
@@ -58,16 +60,18 @@ class TargetCurve:
         return Sums(x, (self.y - self.y.mean()) / self.spread)
 
     def describe(self) -> dict[str, Any]:
-        shown = np.linspace(0, len(self.x) - 1, min(len(self.x), SHOWN)).round().astype(int)
+        is_thinned = len(self.x) > 2 * STRETCHES
+        shown = _highs_and_lows(self.x, self.y) if is_thinned else slice(None)
         return {
             "x": self.x[shown].tolist(),
             "y": self.y[shown].tolist(),
+            "isThinned": is_thinned,
+            "interval": self.x[[0, -1]].tolist(),
             "count": len(self.x),
             "leftOut": self.left_out,
             "isCurve": self.checks is not None,
-            "xName": self.x_name,
-            "yName": self.y_name,
-            "dates": self.dates,
+            "xAxis": asdict(self.x_axis),
+            "yAxis": asdict(self.y_axis),
             "mean": float(self.y.mean()),
             "spread": self.spread,
             "maxWidth": self.max_width,
@@ -82,8 +86,15 @@ def from_formula(text: str, low: float, high: float) -> TargetCurve:
     name, *others = formula.variables or ("x",)
     if others:
         raise ValueError(f"A curve has one variable; this has {', '.join(formula.variables)}.")
+    if len(name) > 1:  # or any slip, such as sinx or x2, would be drawn as a straight line
+        raise ValueError(
+            f"{name!r} is no function or constant, and the variable must be a single letter. "
+            "Write * to multiply, ^ for a power, and brackets as in sin(x)."
+        )
     if not high - low > 1e-9 * max(abs(low), abs(high), 1e-90):
         raise ValueError(f"The interval must run from low to high; got {low:g} to {high:g}.")
+    if (pole := _pole(formula.tree, name, low, high)) is not None:
+        raise _undefined(name, pole)
     with np.errstate(all="ignore"):
         bound = float(derivative_range(formula.tree, name, Interval(low, high), 2).magnitude)
     return _from_function(lambda x: formula.evaluate({name: x}), name, low, high, bound)
@@ -111,19 +122,51 @@ def from_table(table: UserTable, x_name: str, y_name: str) -> TargetCurve:
             "Choose other columns."
         )
     points = read_points(x[whole], y[whole])
-    return TargetCurve(points.x, points.y, x_name, y_name, x_name in table.dates, len(x) - count)
+    return TargetCurve(points.x, points.y, table.axes[x_name], table.axes[y_name], len(x) - count)
 
 
 def _from_function(
     function: Callable[[np.ndarray], np.ndarray], name: str, low: float, high: float, bound: float
 ) -> TargetCurve:
     x = np.linspace(low, high, CHECKS)
-    y = function(x)
-    if (undefined := x[~(np.abs(y) < 1e100)]).size:
-        raise ValueError(
-            f"The formula is undefined or too large at {name} = {undefined[0]:g}. "
-            "Choose an interval that avoids it."
-        )
-    every = (CHECKS - 1) // (SAMPLES - 1)
+    between = x[:-1] + np.diff(x) * np.random.default_rng(0).random(CHECKS - 1)
+    y, probes = function(x), function(between)
+    if (undefined := np.r_[x, between][~(np.abs(np.r_[y, probes]) < 1e100)]).size:
+        raise _undefined(name, undefined[0])
     curvature = bound if bound < 1e100 else None
-    return TargetCurve(x[::every], y[::every], name, checks=(x, y), curvature=curvature)
+    # Too few samples of a fast wave trace a slow one, which the fit would then copy.
+    for every in ((CHECKS - 1) // (SAMPLES - 1), 1):
+        missed = probes - np.interp(between, x[::every], y[::every])
+        if missed.std() <= 0.1 * probes.std() + 1e-9 * np.abs(y).max():
+            return TargetCurve(x[::every], y[::every], Axis(name), Y_AXIS, 0, (x, y), curvature)
+    raise ValueError(
+        f"The formula changes faster than {CHECKS:,} points can follow. Choose a shorter interval."
+    )
+
+
+def _pole(tree: Tree, name: str, low: float, high: float) -> float | None:
+    """A place around which interval arithmetic finds no bound, however closely it looks."""
+    starts, length = np.array([low]), high - low
+    for _ in range(6):
+        length /= 64
+        starts = (starts[:256, None] + length * np.arange(64)).ravel()
+        parts = Interval(starts, np.minimum(starts + 1.001 * length, high))
+        bounded = np.isfinite(enclose(tree, {name: parts}).magnitude)
+        if bounded.all():
+            return None
+        starts = starts[~bounded]
+    return round(starts[0], 8 - int(np.log10(high - low))) + 0.0
+
+
+def _undefined(name: str, at: float) -> ValueError:
+    return ValueError(
+        f"The formula is undefined or has no bound at {name} = {at:g}. "
+        "Choose an interval that avoids it."
+    )
+
+
+def _highs_and_lows(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """A pair of indices for each stretch that has points: its extremes, the left one first."""
+    starts = np.unique(x.searchsorted(np.linspace(x[0], x[-1], STRETCHES, endpoint=False)))
+    pairs = [(part.argmin(), part.argmax()) for part in np.split(y, starts[1:])]
+    return (starts[:, None] + np.sort(pairs)).ravel()

@@ -1,21 +1,27 @@
-"""`relufit explore`: the page on which a ReLU network becomes a polyline."""
+"""`relufit explore`: the page on which a ReLU network becomes a polyline, and the profiler."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from relufit.cli.box_options import BoxOptions, model_box, takes_box
 from relufit.cli.options import TABLE_HELP, ReadOptions, reads_table
 from relufit.cli.terminal import check_output, progress_bar, result_file, say
 
 if TYPE_CHECKING:
+    from starlette.applications import Starlette
+
     from relufit.explorer.user_table import UserTable
 
+MODEL_SUFFIXES = (".npz", ".onnx")
+FILE_HELP = f"A model (.npz or .onnx) to profile. Or: {TABLE_HELP}"
 
+
+@takes_box
 @reads_table
 def command(
-    data: Annotated[Path | None, typer.Argument(help=TABLE_HELP, show_default=False)] = None,
+    file: Annotated[Path | None, typer.Argument(help=FILE_HELP, show_default=False)] = None,
     x: Annotated[
         str | None, typer.Option("--x", metavar="COLUMN", help="Default: the first column.")
     ] = None,
@@ -33,73 +39,71 @@ def command(
     browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
     *,
     reading: ReadOptions,
+    box: BoxOptions,
 ) -> None:
-    """Watch a ReLU network become a polyline, in seven steps and on your own data.
+    """Move a model's inputs with sliders, or watch a ReLU network become a polyline.
 
-    The page is served to this machine alone, until you press Ctrl-C.
+    A model opens the profiler. Without one you get the explorer, a lesson in eight steps that
+    can use your own table. The page is served to this machine alone, until you press Ctrl-C.
 
     \b
     Examples:
+      relufit explore model.npz
       relufit explore
       relufit explore tank.csv --x time --y level
       relufit explore tank.csv --save lecture.html
     """
-    check_output(save, data, writes=".html")
-    if data is None and (x or y):
+    is_model = file is not None and file.suffix.lower() in MODEL_SUFFIXES
+    if is_model and (x or y or save or reading != ReadOptions()):
+        raise ValueError(f"{file} is a model. --x, --y, --save and reading options need a table.")
+    if not is_model and box != BoxOptions():
+        raise ValueError("The options of the box set a model's sliders. Name a model file too.")
+    if file is None and (x or y):
         raise ValueError("--x and --y choose columns of a table. Name its file too.")
-    sheet = None if data is None else read_user_table(data, reading, x, y)
-    if sheet is not None:
-        say(sheet.account)
-    if save is None:
-        _serve(sheet, reading, port, browser)
-        return
+    check_output(save, file, writes=".html")
 
+    from relufit.explorer import server
+    from relufit.explorer.user_table import UserTable
+
+    if file and is_model:
+        from relufit.deploy.importing import import_network
+        from relufit.explorer.profiler import Profiler
+
+        network = import_network(file)
+        profiler = Profiler(network, file.name, model_box(box, network), box.constraints)
+        _serve("profiler", server.profiler_app(profiler), port, browser)
+        return
+    table = None if file is None else UserTable.read(file, reading, x, y)
+    if table is not None:
+        say(table.account)
+    if save is not None:
+        _save(table, save, other_columns=x is None)
+        return
+    # Options that name columns or a sheet belong to the named file, not to one dropped in later.
+    _serve("explorer", server.explorer_app(table, None if table else reading), port, browser)
+
+
+def _save(table: "UserTable | None", path: Path, other_columns: bool) -> None:
     from relufit.explorer.saved_page import saved_page
 
     with progress_bar("Fitting") as progress:
-        html = saved_page(sheet, other_columns=x is None, progress=progress).encode()
-    with result_file(save) as file:
+        html = saved_page(table, other_columns, progress).encode()
+    with result_file(path) as file:
         file.write(html)
-    holds = "" if sheet is None else f" It holds data from {sheet.name}."
-    say(f"Saved {save} ({len(html) / 1e6:.1f} MB).{holds}")
+    holds = "" if table is None else f" It holds data from {table.name}."
+    say(f"Saved {path} ({len(html) / 1e6:.1f} MB).{holds}")
 
 
-def read_user_table(
-    source: Path | bytes,
-    reading: ReadOptions,
-    x: str | None = None,
-    y: str | None = None,
-    name: str | None = None,
-) -> "UserTable":
-    from relufit.explorer.user_table import UserTable
-    from relufit.tables import read_table
-
-    table = read_table(source, reading)
-    for spelling in filter(None, (x, y)):
-        table.numbers(spelling)  # refuses text
-    x, y = (table.column(spelling) if spelling else None for spelling in (x, y))
-    name = name or Path(table.source).name  # a saved page must not give away its folder
-    account = replace(table, source=name).account
-    return UserTable.from_frame(table.frame, name, account, table.row_indexes, x, y)
-
-
-def _serve(
-    sheet: "UserTable | None", reading: ReadOptions, port: int | None, browser: bool
-) -> None:
+def _serve(name: str, app: "Starlette", port: int | None, browser: bool) -> None:
     import threading
     import webbrowser
 
     from relufit.explorer import server
 
-    # Options that name columns or a sheet belong to the named file, not to one dropped in later.
-    for_uploads = replace(ReadOptions() if sheet else reading, max_bytes=server.MAX_UNPACKED)
-    app = server.create_app(
-        lambda content, name: read_user_table(content, for_uploads, name=name), sheet
-    )
     with server.listen(port) as listener:
         address = f"http://{server.HOST}:{listener.getsockname()[1]}/"
         print(address, flush=True)
-        say("The explorer is running at this address. Press Ctrl-C to stop it.")
+        say(f"The {name} is running at this address. Press Ctrl-C to stop it.")
         if browser:  # in a thread, since some browsers hold the call until they close
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         server.create_server(app).run([listener])

@@ -76,13 +76,20 @@ export function listen(root, change) {
   });
 }
 
-/** Move the sliders and choices to these values. `readings` may word some of them differently. */
-export function sync(root, values, readings = {}) {
+/**
+ * Move the sliders and choices to these values. `readings` may word some of them differently, and
+ * `ladders` may give a slider the only values that now do anything.
+ */
+export function sync(root, values, readings = {}, ladders = {}) {
   for (const input of root.querySelectorAll("[data-key]")) {
     const key = input.dataset.key;
     if (input.type === "radio") {
       input.checked = input.value === String(values[key]);
       continue;
+    }
+    if (ladders[key]) {
+      input.dataset.values = ladders[key];
+      Object.assign(input, { min: 0, max: ladders[key].length - 1 });
     }
     const ladder = ladderOf(input);
     input.value = ladder ? ladder.indexOf(nearest(ladder, values[key])) : values[key];

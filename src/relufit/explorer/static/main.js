@@ -1,13 +1,16 @@
 // Shows the current step, and draws it again whenever the state changes or an answer arrives.
 //
 // A step is a module with a `name`, a `title`, the markup of its `story`, `figure` and `controls`,
-// and `mount(root)`, which returns {draw, change}. `draw()` may return {values, readings} for the
-// controls and {busy} while it waits. `change` takes the controls' input, if not the state itself.
+// and `mount(root)`, which returns {draw, change}. `draw()` may return {values, readings, ladders}
+// for the controls, and {busy} while it waits. `change` takes the controls' input, if the state
+// itself should not.
 
 import { element, listen, sync } from "./controls.js";
-import { onAnswer } from "./source.js";
-import { onChange, set, state } from "./state.js";
+import { keepDrawn, main } from "./frame.js";
+import { isLive } from "./source.js";
+import { kept, set, state } from "./state.js";
 import * as beyond from "./steps/beyond.js";
+import * as inputs from "./steps/inputs.js";
 import * as polyline from "./steps/polyline.js";
 import * as regression from "./steps/regression.js";
 import * as sum from "./steps/sum.js";
@@ -15,11 +18,9 @@ import * as training from "./steps/training.js";
 import * as unit from "./steps/unit.js";
 import * as wider from "./steps/wider.js";
 
-const STEPS = [unit, sum, polyline, regression, training, wider, beyond];
-const main = document.querySelector("main");
-const [back, next, theme] = ["back", "next", "theme"].map((id) => document.getElementById(id));
+const STEPS = [unit, sum, polyline, regression, training, wider, beyond, inputs];
+const [back, next, saved] = ["back", "next", "saved"].map((id) => document.getElementById(id));
 let shown = {};
-let scheduled = 0;
 
 const tabs = STEPS.map(({ name }, i) => {
   const parts = [element("b", {}, i + 1), element("span", {}, name)];
@@ -30,11 +31,7 @@ const tabs = STEPS.map(({ name }, i) => {
 });
 back.onclick = () => set({ step: state.step - 1 });
 next.onclick = () => set({ step: state.step + 1 });
-theme.onclick = () => {
-  const prefersDark = matchMedia("(prefers-color-scheme: dark)").matches;
-  const isDark = state.theme === "auto" ? prefersDark : state.theme === "dark";
-  set({ theme: isDark ? "light" : "dark" });
-};
+saved.hidden = isLive;
 
 function open(number) {
   const step = STEPS[number - 1];
@@ -62,22 +59,10 @@ function open(number) {
 }
 
 function draw() {
-  cancelAnimationFrame(scheduled);
-  scheduled = 0;
-  document.documentElement.dataset.theme = state.theme;
   if (shown.number !== state.step) open(state.step);
-  const { values, readings, busy = false } = shown.draw() ?? {};
-  sync(shown.root, { ...state, ...values }, readings);
-  main.ariaBusy = busy;
+  const { values, readings, ladders, busy = false } = shown.draw() ?? {};
+  sync(shown.root, { ...state, ...values }, readings, ladders);
+  return busy;
 }
 
-function drawSoon() {
-  scheduled ||= requestAnimationFrame(draw);
-}
-
-onChange(draw);
-onAnswer(drawSoon);
-new ResizeObserver(drawSoon).observe(main);
-// A file dropped on a step that takes none would otherwise replace the page.
-for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
-draw();
+keepDrawn(kept, draw);

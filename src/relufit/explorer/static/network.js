@@ -36,10 +36,11 @@ export function toNetwork(polyline) {
 /** Trained weights, which are for x in [-1, 1] and a standardised y, in the target's own units. */
 export function fromTraining(weights, target) {
   const width = (weights.length - 1) / 3;
-  const half = (target.x.at(-1) - target.x[0]) / 2;
+  const [low, high] = target.interval;
+  const half = (high - low) / 2;
   const units = weights.slice(0, width).map((a, j) => ({
     a: a / half,
-    b: weights[width + j] - (a / half) * (target.x[0] + half),
+    b: weights[width + j] - (a / half) * (low + half),
     v: weights[2 * width + j] * target.spread,
   }));
   return { c: target.mean + weights.at(-1) * target.spread, units };

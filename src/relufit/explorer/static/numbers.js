@@ -4,6 +4,13 @@ export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const tenths = (value) => Math.round(value * 10) / 10;
 export const extent = (values) => [Math.min(...values), Math.max(...values)];
 
+/** The range, widened where it must be to hold these values with some room. */
+export function holding([low, high], values) {
+  const room = 0.06 * (Math.max(high, ...values) - Math.min(low, ...values));
+  const [least, most] = extent(values);
+  return [least < low ? least - room : low, most > high ? most + room : high];
+}
+
 /** The item with the least `cost`; the first of equals. */
 export const least = (items, cost) =>
   items.reduce((best, item) => (cost(item) < cost(best) ? item : best), items[0]);
@@ -45,8 +52,18 @@ export function place(value, length) {
   return short(Math.abs(value) < 1e-12 * length ? 0 : value, clamp(4 + shared, 3, 15));
 }
 
-/** Seconds since 1970 as a date (UTC), with the time of day if the range is short. */
+/** How many characters of hh:mm:ss.sss tell times apart across a range of this length. */
+const timeDigits = (length) => (length > 3600 ? 5 : length > 20 ? 8 : 12);
+
+/** Seconds since 1970 as a date, with the time of day if the range is short. */
 export function date(seconds, length) {
   const [day, time] = new Date(Math.round(seconds * 1000)).toISOString().split("T");
-  return length > 20 * 86400 ? day : `${day} ${time.slice(0, length > 3600 ? 5 : 8)}`;
+  return length > 20 * 86400 ? day : `${day} ${time.slice(0, timeDigits(length))}`;
+}
+
+/** Seconds as hours and minutes, and as much more as the range needs. Hours may pass 24. */
+export function clock(seconds, length) {
+  const thousandths = Math.round(Math.abs(seconds) * 1000);
+  const rest = new Date(thousandths % 3.6e6).toISOString().slice(13, 11 + timeDigits(length));
+  return `${seconds < 0 ? "−" : ""}${Math.floor(thousandths / 3.6e6)}${rest}`;
 }

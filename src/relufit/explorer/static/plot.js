@@ -3,6 +3,7 @@
 import { clamp, tenths } from "./numbers.js";
 import { plainTicks } from "./ticks.js";
 
+const LETTER = 0.53; // em; the usual width of a title's letter
 const FAR = 1e5; // pixels; a diverging run goes further than SVG can draw
 
 export function add(parent, tag, attributes = {}, text = "") {
@@ -56,8 +57,15 @@ export class Plot {
       add(axes, "path", { d: `M${left} ${this.Y(value)}H${right}`, class: value ? "" : "zero" });
       add(axes, "text", { x: left - em / 2, y: this.Y(value) + em / 3, class: "end" }, text);
     }
-    if (x.title) add(axes, "text", { x: right, y: height - em / 2, class: "title end" }, x.title);
-    if (y.title) add(axes, "text", { x: left, y: 1.2 * em, class: "title" }, y.title);
+    // A long title first takes the margin, and then is cut.
+    const letters = Math.max(Math.floor(right / (LETTER * em)), 2);
+    const cut = (title) => (title.length > letters ? `${title.slice(0, letters - 1)}…` : title);
+    if (x.title)
+      add(axes, "text", { x: right, y: height - em / 2, class: "title end" }, cut(x.title));
+    if (y.title) {
+      const start = clamp(right - LETTER * em * y.title.length, 0, left);
+      add(axes, "text", { x: start, y: 1.2 * em, class: "title" }, cut(y.title));
+    }
     const box = {
       x: left,
       y: top,
@@ -102,6 +110,12 @@ export class Plot {
       .map((point) => `M${point}V${this.Y(0)}`)
       .join("");
     add(this.clipped, "path", { d, class: `line ${style}` });
+  }
+
+  /** A line from the first point to the second, from the third to the fourth, and so on. */
+  strokes(pairs, style) {
+    const d = this.points(pairs).map((point, i) => (i % 2 ? "L" : "M") + point);
+    add(this.clipped, "path", { d: d.join(""), class: `line ${style}` });
   }
 
   /** A shape at each point that lies in the chart. The radius is in em. */

@@ -6,6 +6,7 @@ export const isLive = !settings.store;
 const KEPT = 300;
 const PAUSE = 150; // milliseconds for which a sweep waits while the reader still types or draws
 const OFFLINE = "The server does not answer. Run relufit explore again, then reload this page.";
+const NOT_SAVED = "This saved copy does not hold that fit. Run relufit explore to make it.";
 const answers = new Map();
 const latest = new Map(); // by the question's name
 let listener = () => {};
@@ -39,20 +40,11 @@ export function ask(name, question = {}) {
   return answers.get(key);
 }
 
-/** Send a file to be read. The answer is {key, table} or {refusal}. */
-export async function upload(file) {
-  if (file.size > settings.maxUpload) {
-    const limit = `${settings.maxUpload / 2 ** 20} MiB`;
-    return {
-      refusal: `${file.name} is larger than ${limit}. Name it after relufit explore instead.`,
-    };
-  }
-  const body = await file.arrayBuffer().catch(() => null);
-  if (!body) return { refusal: `${file.name} cannot be opened as a file.` };
+/** Send something for the server to keep. The answer is an object, which may be {refusal}. */
+export async function post(path, body, signal) {
   try {
-    const address = `api/upload?name=${encodeURIComponent(file.name)}`;
-    const answer = await (await fetch(address, { method: "POST", body })).json();
-    latest.forEach((each) => each.refusal && forget(each)); // this may be the file that they missed
+    const answer = await (await fetch(`api/${path}`, { method: "POST", body, signal })).json();
+    latest.forEach((each) => each.refusal && forget(each)); // this may be what they missed
     return answer;
   } catch {
     return { refusal: OFFLINE };
@@ -100,5 +92,5 @@ async function unpack(base64) {
 async function fromStore(answer) {
   const items = (await store).get(answer.key);
   if (items) answer.items = items;
-  else answer.refusal = "This saved page does not hold that fit. Run relufit explore to make it.";
+  else answer.refusal = NOT_SAVED;
 }

@@ -1,33 +1,12 @@
-// Everything that a reader can set. It lives in the address, after the #, so a link restores it.
+// Everything that a reader of the explorer can set. A saved copy takes every value that the live
+// page does, so that it can say which fit it lacks.
 
-import { clamp, nearest } from "./numbers.js";
-import { isLive, settings } from "./source.js";
+import { among, between, keepInAddress, rows, text, whole, word } from "./address.js";
+import { settings } from "./source.js";
 
 export const MAX_UNITS = 8;
 export const MAX_KNOTS = 9;
 export const DRAWN_HEIGHTS = 33;
-
-// A field reads its text from the address, and gives undefined for what makes no sense.
-const finite = (text) => (text.trim() && Number.isFinite(+text) ? +text : undefined);
-const number = (initial, fit = (value) => value) => ({
-  initial,
-  read: (text) => (finite(text) === undefined ? undefined : fit(+text)),
-});
-const between = (initial, low, high) => number(initial, (value) => clamp(value, low, high));
-const whole = (initial, low, high) => number(initial, (v) => clamp(Math.round(v), low, high));
-const among = (initial, values) => number(initial, (value) => nearest(values, value));
-const word = (...words) => ({ initial: words[0], read: (text) => words.find((w) => w === text) });
-const text = (initial) => ({ initial, read: (typed) => typed.slice(0, 200) });
-const rows = (initial, limit, isValid) => ({
-  initial,
-  write: (value) => value.map((row) => row.join("*")).join("_"),
-  read(spelled) {
-    const value = spelled ? spelled.split("_").map((row) => row.split("*").map(finite)) : [];
-    const fits = (row) =>
-      row.length === initial[0].length && row.every((v) => Math.abs(v) <= limit);
-    return value.every(fits) && isValid(value) ? value : undefined;
-  },
-});
 
 const spansInterval = (knots) =>
   knots.length <= MAX_KNOTS &&
@@ -38,11 +17,10 @@ const firstDrawing = Array.from({ length: DRAWN_HEIGHTS }, (_, i) => [
   Math.round(70 * Math.sin(i / 2.6) * Math.exp(-i / 24)),
 ]);
 const table = settings.tables.file;
-const targets = [...Object.keys(settings.curves), ...(isLive ? ["formula", "drawing"] : [])];
+const targets = [...Object.keys(settings.curves), "formula", "drawing"];
 
-const FIELDS = {
-  step: whole(1, 1, 7),
-  theme: word("auto", "light", "dark"),
+export const kept = keepInAddress({
+  step: whole(1, 1, 8),
   // Steps 1 to 3
   a: between(0.8, -3, 3),
   b: between(-0.8, -4, 4),
@@ -69,21 +47,22 @@ const FIELDS = {
     8,
     spansInterval,
   ),
+  knot: whole(1, 0, MAX_KNOTS - 1),
   // The target
-  target: table ? word("table", ...targets) : word(...targets, ...(isLive ? ["table"] : [])),
+  target: table ? word("table", ...targets) : word(...targets, "table"),
   formula: text("exp(-x) * cos(4*x)"),
-  low: number(0),
-  high: number(3),
+  low: text("0"),
+  high: text("3"),
   drawing: rows(firstDrawing, 100, (all) => all.length === DRAWN_HEIGHTS),
   table: text("file"),
   x: whole(table?.x ?? 0, 0, Infinity),
   y: whole(table?.y ?? 1, 0, Infinity),
   // Steps 4 to 6
   pieces: whole(5, 1, settings.maxWidth),
-  width: among(20, settings.widths),
+  width: whole(20, 1, settings.maxWidth),
   method: word("plain", "adam"),
-  rate: among(settings.sweepRate, settings.rates),
-  seed: whole(1, 1, settings.seeds),
+  rate: between(settings.sweepRate, 0, settings.rates.at(-1)),
+  seed: whole(1, 1, settings.maxSeed),
   frame: whole(0, 0, settings.frameSteps.length - 1),
   kind: word("best", "even", "trained"),
   size: whole(6, 1, settings.maxWidth),
@@ -94,47 +73,9 @@ const FIELDS = {
   depth: whole(3, 1, 7),
   creases: whole(8, 1, 14),
   turn: whole(30, -180, 180),
-};
-
-export const state = {};
-let listener = () => {};
-let waiting = 0;
-
-export function onChange(callback) {
-  listener = callback;
-}
-
-/** A move to another step gets an entry in the history. Other changes amend the current one. */
-export function set(changes) {
-  const moves = "step" in changes && changes.step !== state.step;
-  clearTimeout(waiting);
-  if (moves) amendAddress();
-  Object.assign(state, changes);
-  if (moves) history.pushState(null, "", address());
-  else waiting = setTimeout(amendAddress, 150); // browsers ration these calls
-  listener();
-}
-
-function amendAddress() {
-  history.replaceState(null, "", address());
-}
-
-function address() {
-  const given = new URLSearchParams();
-  for (const [key, { initial, write = String }] of Object.entries(FIELDS)) {
-    if (key === "step" || write(state[key]) !== write(initial)) given.set(key, write(state[key]));
-  }
-  return `${location.href.split("#")[0]}#${given}`;
-}
-
-function readAddress() {
-  clearTimeout(waiting);
-  const given = new URLSearchParams(location.hash.slice(1));
-  for (const [key, { initial, read }] of Object.entries(FIELDS)) {
-    state[key] = (given.has(key) ? read(given.get(key)) : undefined) ?? initial;
-  }
-  listener();
-}
-
-addEventListener("hashchange", readAddress);
-readAddress();
+  // Step 8
+  model: word(...settings.models),
+  rows: among(1600, settings.allRows),
+  idle: whole(0, 0, settings.maxIdle),
+});
+export const { state, set } = kept;

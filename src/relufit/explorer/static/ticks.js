@@ -1,6 +1,6 @@
 // Where an axis gets its labels. Each function gives [value, label] pairs.
 
-import { clamp, date, grouped, raised, short } from "./numbers.js";
+import { clamp, clock, date, grouped, raised, short } from "./numbers.js";
 
 const DAY = 86400;
 const CLOCK = [1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, DAY, 2 * DAY, 7 * DAY, 14 * DAY];
@@ -28,18 +28,31 @@ export function powerTicks(low, high, count) {
   return powers.map((power) => [10 ** power, power ? `10${raised(power)}` : "1"]);
 }
 
+/** Powers of ten, unless the range is too short to hold two. */
+export const logTicks = (low, high, count) =>
+  (high > 100 * low ? powerTicks : plainTicks)(low, high, count);
+
 export const doublingTicks = (low, high) =>
   multiples(Math.log2(low), Math.log2(high), 1).map((power) => [2 ** power, String(2 ** power)]);
 
 /** For training steps, which are drawn at step + 1 so that a log axis can start at zero. */
 export const stepTicks = () => [0, 10, 100, 1000].map((step) => [step + 1, grouped(step)]);
 
+export function clockTicks(low, high, count) {
+  const rough = (high - low) / count;
+  const step =
+    rough < 1
+      ? roundStep(rough)
+      : (CLOCK.find((each) => each >= rough) ?? DAY * roundStep(rough / DAY));
+  return multiples(low, high, step).map((at) => [at, clock(at, step < 1 ? 0 : 60 * step + 1)]);
+}
+
 export function dateTicks(low, high, count) {
   const rough = (1.5 * (high - low)) / count;
-  const clock = CLOCK.find((step) => step >= rough);
-  if (clock) {
-    const label = (at) => (at % DAY ? date(at, 60 * clock + 1).slice(11) : date(at, Infinity));
-    return multiples(low, high, clock).map((at) => [at, label(at)]);
+  const step = CLOCK.find((each) => each >= rough);
+  if (step) {
+    const label = (at) => (at % DAY ? date(at, 60 * step + 1).slice(11) : date(at, Infinity));
+    return multiples(low, high, step).map((at) => [at, label(at)]);
   }
   const months =
     [1, 3, 6].find((n) => n * 31 * DAY >= rough) ??

@@ -21,34 +21,35 @@ export const figure = `
   <p class="legend">Drag a knot, or tab to it and use the arrow keys.</p>
   ${plot("polyline", "main")}${plot("weights", "medium")}`;
 export const controls = `
-  <div class="row">${button("add", "Add a knot")}${button("remove", "Remove a knot")}</div>
+  <div class="row">${button("add", "Add a knot")}${button("remove", "Remove the marked knot")}</div>
   <p class="equation lines" data-show="formula"></p>`;
 
 const decimals = (value) => fixed(value, 2);
+const chosenNow = () => Math.min(state.knot, state.knots.length - 1);
 
 function move(index, x, y) {
   const { knots } = state;
   const [before, after] = [knots[index - 1], knots[index + 1]];
   const room = before && after && after[0] - before[0] >= 2 * GAP - 1e-9;
   const place = room ? tenths(clamp(x, before[0] + GAP, after[0] - GAP)) : knots[index][0];
-  set({ knots: knots.with(index, [place, tenths(clamp(y, ...HEIGHTS))]) });
+  set({ knots: knots.with(index, [place, tenths(clamp(y, ...HEIGHTS))]), knot: index });
 }
 
 function addKnot() {
   const { knots } = state;
   const i = least([...knots.keys()].slice(1), (j) => knots[j - 1][0] - knots[j][0]);
   const [x, y] = [0, 1].map((axis) => (knots[i - 1][axis] + knots[i][axis]) / 2);
-  set({ knots: knots.toSpliced(i, 0, [tenths(x), tenths(y + (y > 2.5 ? -1 : 1))]) });
+  set({ knots: knots.toSpliced(i, 0, [tenths(x), tenths(y + (y > 2.5 ? -1 : 1))]), knot: i });
+}
+
+function removeKnot() {
+  const knots = state.knots.toSpliced(chosenNow(), 1);
+  set({ knots, knot: Math.min(chosenNow(), knots.length - 2) });
 }
 
 export function mount(root) {
   const [chart, bars] = [new Plot(root, "polyline"), new Plot(root, "weights")];
-  let touched = 1;
-  onClick(root, {
-    add: addKnot,
-    remove: () =>
-      set({ knots: state.knots.toSpliced(clamp(touched, 1, state.knots.length - 2), 1) }),
-  });
+  onClick(root, { add: addKnot, remove: removeKnot });
   const handles = Array.from({ length: MAX_KNOTS }, (_, i) => {
     const handle = element("div", { className: "handle", tabIndex: 0, role: "slider" });
     Object.assign(handle, {
@@ -56,8 +57,11 @@ export function mount(root) {
       ariaValueMin: HEIGHTS[0],
       ariaValueMax: HEIGHTS[1],
     });
-    handle.onfocus = () => (touched = i);
-    onDrag(handle, (event, isFirst) => isFirst || move(i, ...chart.locate(event)));
+    // Focus alone does not choose a knot, since Tab passes the others on its way to the buttons.
+    onDrag(handle, (event, isFirst) =>
+      isFirst ? set({ knot: i }) : move(i, ...chart.locate(event)),
+    );
+    handle.onkeydown = ({ key }) => void (key === "Enter" && set({ knot: i }));
     onArrows(handle, (way) => move(i, ...state.knots[i].map((at, axis) => at + way[axis] / 10)));
     return chart.host.appendChild(handle);
   });
@@ -69,7 +73,7 @@ export function mount(root) {
     const terms = units.map(({ b, v }) => `  ${signed(v, decimals)} max(0, x − ${fixed(-b)})`);
     show(root, { formula: [`y = ${decimals(c)}`, ...terms].join("\n") });
     action(root, "add").disabled = x.length === MAX_KNOTS;
-    action(root, "remove").disabled = x.length === 2;
+    action(root, "remove").disabled = [0, x.length - 1].includes(chosenNow()); // the ends stay
 
     const label = `A polyline of ${counted(units.length, "piece")}`;
     chart.begin({ x: X, y: { range: [-0.4, 5.4], title: "The polyline, and its slopes" }, label });
@@ -88,7 +92,9 @@ export function mount(root) {
       handle.hidden = i >= x.length;
       if (handle.hidden) return;
       Object.assign(handle.style, { left: `${chart.X(x[i])}px`, top: `${chart.Y(y[i])}px` });
-      Object.assign(handle, { ariaValueNow: y[i], ariaValueText: `x ${x[i]}, y ${y[i]}` });
+      const isChosen = handle.classList.toggle("chosen", i === chosenNow());
+      const ariaValueText = `x ${x[i]}, y ${y[i]}${isChosen ? ", chosen" : ""}`;
+      Object.assign(handle, { ariaValueNow: y[i], ariaValueText });
     });
 
     const weights = { x: x.slice(0, -1), y: units.map(({ v }) => v) };

@@ -4,10 +4,11 @@ import { legend, plot, readouts, show, slider } from "../controls.js";
 import { downloads, mountDownloads } from "../download.js";
 import { toNetwork } from "../network.js";
 import { counted, short } from "../numbers.js";
+import { mountPicker, picker } from "../picker.js";
 import { Plot } from "../plot.js";
 import { settings } from "../source.js";
 import { state } from "../state.js";
-import { axesOf, drawFit, drawResiduals, mountPicker, picker } from "../target.js";
+import { axesOf, drawFit, drawResiduals } from "../target.js";
 
 export const name = "Fixed kinks";
 export const title = "Fixed kinks are linear regression";
@@ -61,7 +62,8 @@ export function mount(root) {
       if (polyline) show(root, { remark: remark(shown.target, polyline) });
       drawCharts(charts, shown);
     }
-    return { busy };
+    const most = shown?.target.maxWidth ?? settings.maxWidth;
+    return { busy, ladders: { pieces: Array.from({ length: most }, (_, i) => i + 1) } };
   }
   return { draw };
 }
@@ -88,7 +90,10 @@ function drawCharts([fit, basis, bars, misses], { target, polyline, network }) {
 
   const weights = { x: starts, y: network.units.map(({ v }) => v) };
   const reach = Math.max(...weights.y.map(Math.abs), (1e-6 * target.spread) / (end - starts[0]));
-  strip(bars, `Their weights${target.dates ? ", per second" : ""}`, [-1.1 * reach, 1.1 * reach]);
+  strip(bars, `Their weights${target.xAxis.kind !== "number" ? ", per second" : ""}`, [
+    -1.1 * reach,
+    1.1 * reach,
+  ]);
   bars.stems(weights, `${starts.length > 24 ? "fit" : "bar"} even`);
   const texts = weights.y.map((v) => short(Math.abs(v) < 1e-9 * reach ? 0 : v));
   if (

@@ -2,7 +2,7 @@
 
 import { action, button, legend, onClick, plot, readouts, show, slider } from "../controls.js";
 import { hingeOf, kinkOf, networkAt, toPolyline } from "../network.js";
-import { counted, fixed, least, short, signed } from "../numbers.js";
+import { counted, fixed, holding, least, short, signed } from "../numbers.js";
 import { Plot } from "../plot.js";
 import { MAX_UNITS, set, state } from "../state.js";
 
@@ -90,7 +90,8 @@ export function mount(root) {
     action(root, "remove").disabled = root.querySelector("fieldset").disabled = !units.length;
 
     const label = `The sum of ${counted(units.length, "unit")}: a polyline of ${counted(pieces, "piece")}`;
-    chart.begin({ x: { range: VIEW, title: "x" }, y: { range: [-4, 4], title: "y" }, label });
+    const y = { range: holding([-4, 4], inside.y), title: "y" };
+    chart.begin({ x: { range: VIEW, title: "x" }, y, label });
     for (const side of [0, 1]) chart.band(VIEW[side], INTERVAL[side], "shade");
     units.forEach((unit, j) =>
       chart.line(hingeOf(unit, ...VIEW), j === chosen ? "chosen" : "unit"),

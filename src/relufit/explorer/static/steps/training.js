@@ -13,16 +13,23 @@ import {
 } from "../controls.js";
 import { downloads, mountDownloads } from "../download.js";
 import { fromTraining, kinkOf, toPolyline } from "../network.js";
-import { clamp, counted, extent, grouped, short } from "../numbers.js";
+import { titleOf } from "../notation.js";
+import { clamp, counted, extent, grouped, nearest, short } from "../numbers.js";
+import { mountPicker, picker } from "../picker.js";
 import { Plot } from "../plot.js";
-import { settings } from "../source.js";
+import { isLive, settings } from "../source.js";
 import { set, state } from "../state.js";
-import { axesOf, drawFit, intervalOf, mountPicker, picker } from "../target.js";
+import { axesOf, drawFit } from "../target.js";
 import { powerTicks, stepTicks } from "../ticks.js";
 
 const LAST_FRAME = settings.frameSteps.length - 1;
 const STEP_RANGE = [1, settings.frameSteps.at(-1) + 1];
 const FRAME_TIME = 70; // milliseconds
+const FAILURES = {
+  diverged: (step) => `This run diverges at step ${grouped(step)}: each step overshoots further.`,
+  dead: () => "Every unit dies in this run, so the network ends as a flat line.",
+  overshot: () => "This run keeps overshooting, and ends with more error than a flat line has.",
+};
 
 export const methods = choice("method", "Training method", {
   plain: "Plain descent",
@@ -43,7 +50,6 @@ export const figure = `${picker}
       ${button("play", "Play", "primary")}${button("step", "Step")}
       ${slider("frame", "Training step", { max: LAST_FRAME })}
     </div>
-    <div class="alert row" data-diverged hidden><span role="alert" data-show="diverged"></span>${button("recover", "Train again, more gently")}</div>
     <div class="columns training">
       <div>${legend({ truth: "target", trained: "network", "dead cross": "a unit dies" })}${plot("fit", "short")}</div>
       <div>${plot("tracks", "medium")}</div>
@@ -53,9 +59,18 @@ export const figure = `${picker}
 export const controls = `
   ${slider("width", "Units", { values: settings.widths })}
   ${slider("rate", "Learning rate", { values: settings.rates })}
+  <div class="alert row" data-failure hidden><span role="alert" data-show="failure"></span>${button("recover", "Train again, more gently")}</div>
+  <div class="alert row" data-unsaved hidden><span>This saved copy has runs of ${settings.widths.join(", ")} units, at the rates ${settings.rates.join(", ")}, with ${counted(settings.seeds, "seed")}.</span>${button("nearest", "Show the nearest run")}</div>
   <div class="row">${methods}${button("reseed", "New start")}</div>
   ${readouts({ error: "Mean squared error", dead: "Dead units", seed: "Seed" })}
   ${downloads}`;
+
+/** The run nearest to the chosen one among those that this page can show. */
+const nearestHeld = () => ({
+  width: nearest(settings.widths, state.width),
+  rate: nearest(settings.rates, state.rate),
+  seed: Math.min(state.seed, settings.seeds),
+});
 
 export function mount(root) {
   const charts = ["fit", "tracks", "loss"].map((each) => new Plot(root, each));
@@ -86,6 +101,7 @@ export function mount(root) {
     play: () => (timer ? (pause(), set({})) : play(hasEnded() ? { frame: 0 } : {})),
     step: () => (pause(), advance() || set({})),
     reseed: () => restart({ seed: (state.seed % settings.seeds) + 1 }),
+    nearest: () => set(nearestHeld()),
     recover: () =>
       restart({
         rate:
@@ -103,6 +119,12 @@ export function mount(root) {
     if (target && answers[0].items.length) run = { target, answer: answers[0] };
     if (hasEnded()) pause();
     action(root, "play").textContent = timer ? "Pause" : hasEnded() ? "Replay" : "Play";
+    const ending = answers[0]?.items.at(-1);
+    const isHeld =
+      isLive || Object.entries(nearestHeld()).every(([key, held]) => held === state[key]);
+    root.querySelector("[data-unsaved]").hidden = isHeld;
+    root.querySelector("[data-failure]").hidden = !ending?.failure;
+    show(root, { failure: FAILURES[ending?.failure]?.(ending.step) ?? "" });
     if (!run) return { busy, readings: { frame: "0" } };
 
     const frames = run.answer.items.slice(0, position() + 1);
@@ -111,17 +133,12 @@ export function mount(root) {
     shown = {
       target: run.target,
       network,
-      polyline: toPolyline(network, ...intervalOf(run.target)),
+      polyline: toPolyline(network, ...run.target.interval),
     };
-    const ending = run.answer.items.at(-1);
-    root.querySelector("[data-diverged]").hidden = !ending.diverged;
     show(root, {
       error: short(frame.error),
       dead: `${frame.dead.length} of ${network.units.length}`,
       seed,
-      diverged: ending.diverged
-        ? `This run diverges at step ${grouped(ending.step)}: the rate is so high that each step overshoots further.`
-        : "",
     });
     drawNetwork(charts[0], shown);
     drawTracks(charts[1], run.target, frames);
@@ -135,7 +152,7 @@ export function mount(root) {
 function begin(chart, target, label, own = {}) {
   const axes = axesOf(target, 0.06);
   chart.begin({ x: { ...axes.x, ...own.x }, y: { ...axes.y, ...own.y }, label });
-  intervalOf(target).forEach((end, side) => chart.band(axes.x.range[side], end, "shade"));
+  target.interval.forEach((end, side) => chart.band(axes.x.range[side], end, "shade"));
   return axes.x.range;
 }
 
@@ -151,7 +168,7 @@ function drawTracks(chart, target, frames) {
     target,
     `The track of each kink. ${counted(dead.length, "unit")} dead.`,
     {
-      x: { title: target.xName },
+      x: { title: titleOf(target.xAxis) },
       y: {
         range: STEP_RANGE.toReversed(),
         log: true,
@@ -194,7 +211,7 @@ function drawLoss(chart, { target, answer }, frames) {
   chart.begin({
     x: { range: STEP_RANGE, log: true, ticks: stepTicks, title: "step" },
     y: {
-      range: [low / 3.2, high * 3.2],
+      range: [low / 3.2, 3.2 * Math.min(high, 1e6 * target.spread ** 2)],
       log: true,
       ticks: powerTicks,
       title: "Mean squared error",

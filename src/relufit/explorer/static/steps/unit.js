@@ -1,8 +1,8 @@
 // Step 1: one unit, and what each of its three numbers does.
 
 import { legend, plot, readouts, show, slider } from "../controls.js";
-import { hingeOf, kinkOf } from "../network.js";
-import { fixed, short, signed } from "../numbers.js";
+import { hingeOf, kinkOf, unitAt } from "../network.js";
+import { fixed, holding, short, signed } from "../numbers.js";
 import { Plot } from "../plot.js";
 import { state } from "../state.js";
 
@@ -37,7 +37,7 @@ export function mount(root) {
 
     chart.begin({
       x: { range: RANGE, title: "x" },
-      y: { range: RANGE, title: "y" },
+      y: { range: holding(RANGE, [unitAt(state, 0)]), title: "y" },
       label: `The graph of ${formula}`,
     });
     const offAt = RANGE.filter((x) => a * x + b < 0);
@@ -45,7 +45,7 @@ export function mount(root) {
       const edge = offAt[1] ?? kink;
       chart.band(offAt[0], edge, "shade");
       if (Math.abs(offAt[0] - edge) > 1.6)
-        chart.note((offAt[0] + edge) / 2, 3.5, "the unit is off");
+        chart.note((offAt[0] + edge) / 2, chart.Y.invert(chart.top), "the unit is off", "", 2);
     }
     chart.line({ x: RANGE, y: RANGE.map((x) => a * x + b) }, "dashed");
     chart.line(hingeOf({ a, b, v: 1 }, ...RANGE), "unit");

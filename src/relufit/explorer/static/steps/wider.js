@@ -14,19 +14,13 @@ import {
 } from "../controls.js";
 import { downloads, mountDownloads } from "../download.js";
 import { fromTraining, toNetwork, toPolyline } from "../network.js";
-import { counted, extent, grouped, least, place, short } from "../numbers.js";
+import { titleOf, written } from "../notation.js";
+import { counted, extent, grouped, least, nearest, short } from "../numbers.js";
+import { mountPicker, picker } from "../picker.js";
 import { Plot } from "../plot.js";
 import { settings } from "../source.js";
 import { set, state } from "../state.js";
-import {
-  axesOf,
-  drawFit,
-  drawResiduals,
-  intervalOf,
-  mountPicker,
-  picker,
-  placeOn,
-} from "../target.js";
+import { axesOf, drawFit, drawResiduals } from "../target.js";
 import { doublingTicks, powerTicks } from "../ticks.js";
 import { EXACT, findings, sortFits } from "./findings.js";
 import { methods } from "./training.js";
@@ -34,6 +28,7 @@ import { methods } from "./training.js";
 const KINDS = { even: "Even", trained: "Trained", best: "Best" };
 const NOISE =
   "Errors are on the fitted points: once the error levels off, more units mostly fit noise.";
+const FAILURES = { diverged: "diverged", overshot: "worse than a flat line" };
 const SHAPES = { even: ["square", 0.22], trained: ["circle", 0.3], best: ["diamond", 0.32] };
 
 export const name = "Wider";
@@ -52,7 +47,7 @@ export const figure = `${picker}
       </div>
       <div><p class="legend" data-show="chosen"></p>${plot("fit", "half")}${plot("residuals", "strip last")}</div>
     </div>
-    <div class="findings" aria-label="What these runs show">
+    <div class="findings" role="group" aria-label="What these runs show">
       ${["race", "wide", "deaths"].map((each) => `<p><b data-show="${each}Figure"></b><span data-show="${each}"></span></p>`).join("")}
     </div>
   </div>`;
@@ -101,10 +96,12 @@ export function mount(root) {
     root.querySelector("[data-trained]").hidden = state.kind !== "trained";
     if (!sweep) return { busy };
 
-    const offered = sweep.fits.filter(
-      ({ kind, seed = state.run }) => kind === state.kind && seed === state.run,
+    const widths = sweep.target.widths[state.kind];
+    const size = nearest(widths, state.size);
+    const fit = sweep.fits.find(
+      ({ kind, width, seed = state.run }) =>
+        kind === state.kind && width === size && seed === state.run,
     );
-    const fit = least(offered, ({ width }) => Math.abs(width - state.size));
     const sorted = sortFits(sweep.fits);
     drawErrors(chart, sweep.target, sorted, fit, heightOf);
     show(root, findings(sweep.target, sorted, busy));
@@ -122,9 +119,8 @@ export function mount(root) {
     preview.begin({ ...axesOf(sweep.target), label: chosen });
     drawFit(preview, sweep.target, shown?.polyline, state.kind);
     if (shown) drawResiduals(misses, sweep.target, shown.polyline);
-    action(root, "watch").disabled =
-      !fit || !settings.widths.includes(fit.width) || state.run > settings.seeds;
-    return { busy, readings: fit && { size: String(fit.width) } };
+    action(root, "watch").disabled = !fit;
+    return { busy, values: { size }, ladders: { size: widths } };
   }
   return { draw };
 }
@@ -132,23 +128,27 @@ export function mount(root) {
 function bothForms(target, fit) {
   if (fit.kind !== "trained") return { target, fit, polyline: fit, network: toNetwork(fit) };
   const network = fromTraining(fit.weights, target);
-  return { target, fit, network, polyline: toPolyline(network, ...intervalOf(target)) };
+  return { target, fit, network, polyline: toPolyline(network, ...target.interval) };
 }
 
-function describe({ kind, width, seed, dead, step, diverged }) {
+function describe({ kind, width, seed, dead, step, failure }) {
   const units = counted(width, "unit");
   if (kind !== "trained") return `${units}, ${kind} kinks`;
-  return `${units}, seed ${seed}: ${diverged ? "diverged" : `${dead.length} dead`} after ${grouped(step)} steps`;
+  return `${units}, seed ${seed}: ${FAILURES[failure] ?? `${dead.length} dead`} after ${grouped(step)} steps`;
 }
 
 function listKnots(table, shown) {
   if (!shown) return table.replaceChildren();
   const { target, polyline } = shown;
   const row = (tag, ...cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
+  // Trained kinks can lie very close, so the digits are those that tell the closest two apart.
+  const gaps = polyline.x.slice(1).map((x, i) => x - polyline.x[i]);
+  const length = Math.min(target.interval[1] - target.interval[0], 10 * Math.min(...gaps));
+  const { xAxis, yAxis, spread } = target;
   const rows = polyline.x.map((x, i) =>
-    row("td", placeOn(target, x), place(polyline.y[i], target.spread)),
+    row("td", written(xAxis, x, length), written(yAxis, polyline.y[i], spread)),
   );
-  table.replaceChildren(row("th", target.xName, target.yName), ...rows);
+  table.replaceChildren(row("th", titleOf(xAxis), titleOf(yAxis)), ...rows);
 }
 
 function drawErrors(chart, target, { even, best, trained }, chosen, heightOf) {

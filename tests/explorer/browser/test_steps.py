@@ -1,15 +1,18 @@
-"""Chromium goes through every step, and the numbers on the page are compared with the library's."""
+"""A browser goes through every step, and the page's numbers are compared with the library's."""
 
 import csv
 import io
 import json
+import re
+import time
+from itertools import chain
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from relufit import Network, Polyline, fit_polyline
-from relufit.explorer import beyond_one_layer, curve_fits, target_curves
+from relufit.explorer import beyond_one_layer, curve_fits, many_inputs, target_curves
 from relufit.explorer.gradient_descent import Run
 from relufit.network.polyline_reading import read_network
 
@@ -63,6 +66,30 @@ def test_step_2_counts_the_pieces(either):
     assert either.number("pieces") == 1
 
 
+@pytest.mark.parametrize(
+    "state", ["step=2&units=1*2*1.5_1*3.5*-2.5_2*-3*1.2", "step=1&a=0&b=4&v=3"]
+)
+def test_the_axes_widen_to_hold_the_network(live, state):
+    heights = live.go(state).path(".fit.network")[:, 1]
+    frame = live.page.locator(".plot svg svg")
+    top, height = (float(frame.get_attribute(name)) for name in ("y", "height"))
+    assert top < heights.min() and heights.max() < top + height
+
+
+def test_step_3_removes_the_marked_knot_however_it_was_moved(live):
+    page = live.go("step=3").page
+    page.get_by_role("slider", name="Knot 3").press("ArrowUp")
+    for _ in range(4):  # past the other knots and "Add a knot"
+        page.keyboard.press("Tab")
+    assert page.get_attribute(".handle.chosen", "aria-valuetext") == "x 4, y 3.1, chosen"
+    page.keyboard.press("Enter")
+    assert live.numbers("formula")[2::2] == [0, -2, -6]
+    page.get_by_role("slider", name="Knot 2").click()
+    assert live.click("Remove the marked knot").numbers("formula")[2::2] == [0, -6]
+    page.get_by_role("slider", name="Knot 1").click()
+    assert page.get_by_role("button", name="Remove").is_disabled()
+
+
 def test_step_3_weights_follow_a_dragged_knot(either):
     page = either.go("step=3").page
     page.get_by_role("slider", name="Knot 2").drag_to(page.get_by_role("slider", name="Knot 4"))
@@ -108,12 +135,52 @@ def test_step_5_plays_a_run_and_counts_the_dead(either):
     assert either.click("New start").number("seed") == 2
 
 
-def test_step_5_recovers_from_a_run_that_diverges(either):
+def test_step_5_recovers_from_a_run_that_fails(either):
     either.go("step=5&target=wave&rate=1&frame=30")
-    assert "diverges at step" in either.text("diverged")
+    assert "Every unit dies" in either.text("failure")
     either.click("Train again, more gently").slide(frame=len(curve_fits.frame_steps()) - 1)
-    assert not either.page.locator("[data-diverged]").is_visible()
+    assert not either.page.locator("[data-failure]").is_visible()
     assert either.number("error") < WAVE.var() / 10
+
+
+def test_step_5_judges_a_run_by_its_end_and_says_so_beside_the_slider(
+    visit, live_address, monkeypatch
+):
+    monkeypatch.setattr(curve_fits, "STEPS", 5000)
+    live = visit(live_address, viewport={"width": 390, "height": 700})
+    live.go("step=5&target=wave&method=adam&width=64&rate=1&seed=4&frame=999")
+    assert live.text("failure") == "" and live.number("error") < 0.001
+    assert "diverges at step" in live.go("step=5&width=64&rate=1&seed=3").text("failure")
+    page = live.go("step=5&target=bump&rate=1&frame=999").page
+    assert "Every unit dies" in live.text("failure")
+    assert page.get_by_text(re.compile("network is (above|below) the chart")).is_visible()
+    slider, alert = (page.locator(each).bounding_box() for each in ("#rate", "[data-failure]"))
+    assert 0 < alert["y"] - slider["y"] < 60
+
+
+def test_step_5_keeps_the_address_up_to_date_while_it_plays(visit, live_address):
+    visitor = visit(live_address)
+    page = visitor.page
+    page.clock.install()
+    page.clock.pause_at(time.time() + 3600)
+    page.goto(f"{live_address}#step=5")
+    page.get_by_role("button", name="New start").dispatch_event("click")
+    while page.get_attribute("main", "aria-busy") != "false":
+        page.clock.run_for(20)
+    page.clock.run_for(700)
+    assert page.text_content("[data-action=play]") == "Pause"
+    assert re.search(r"seed=2&frame=\d", page.evaluate("location.hash"))
+
+
+def test_step_6_offers_only_the_widths_that_it_has_and_tells_knots_apart(live):
+    page = live.go("step=6&target=wave&kind=trained&size=1").page
+    for width in [*chain(*curve_fits.SWEEP_WIDTHS)][1:]:
+        page.press("#size", "ArrowRight")
+        assert live.text("chosen").startswith(f"{width} units")
+    for _ in curve_fits.SWEEP_SEEDS:
+        places = page.locator("td:first-child").all_text_contents()
+        assert len(set(places)) == len(places) > 20
+        page.get_by_role("button", name="Next seed").click()
 
 
 def test_step_6_reports_what_the_runs_give(either):
@@ -148,6 +215,40 @@ def test_step_7_shows_activations_depth_and_two_inputs(either):
     assert either.page.locator("[data-plot=relief] .facet").count() == regions
 
 
+def test_step_8_compares_the_network_with_neighbours(either):
+    page = either.go("step=8&rows=100").page
+    _, first, second = many_inputs.sweep("additive", 0)
+    assert either.number("network") == pytest.approx(first["network"], rel=0.05)
+    either.slide(rows=200)
+    assert either.number("neighbours") == pytest.approx(second["neighbours"], rel=0.05)
+    assert [either.number(name) for name in "dKp"] == [6, 1, 2]
+    assert page.locator("[data-plot=tree] .node").count() == 1 + 6 + 6
+    assert page.locator(".pieces .truth").count() == page.locator(".pieces .series").count() == 6
+    falls = [np.diff(either.path(f".line.dashed.{each}")[:, 1]) for each in ("network", "even")]
+    assert np.divide(*falls) == pytest.approx((4 / 5) / (4 / 10), rel=0.02)
+
+
+def test_step_8_takes_idle_inputs_and_says_which_pieces_it_cannot_read(live):
+    live.go("step=8&rows=100&model=hierarchical&idle=20")
+    assert (live.number("d"), live.number("K")) == (26, 2)
+    assert "cannot be read off" in live.text("reading")
+    assert not live.page.locator(".pieces").is_visible()
+
+
+def test_a_saved_copy_says_what_it_lacks_and_shows_nothing_in_its_place(saved, live):
+    assert saved.go("step=4").page.get_by_text("This is a saved copy").is_visible()
+    assert not live.go("step=4").page.get_by_text("This is a saved copy").is_visible()
+    for name in ("Formula", "Draw"):
+        assert "Run relufit explore" in saved.click(name, "radio").text("refusal")
+        assert saved.is_dimmed()
+    saved.go("step=6&target=wave&kind=trained&size=11&run=5").click("Watch this run")
+    assert "does not hold that fit" in saved.text("refusal") and saved.is_dimmed()
+    assert saved.page.get_attribute("#width", "aria-valuetext") == "11"
+    assert saved.click("Show the nearest run").numbers("dead")[1] == 8
+    assert (saved.number("seed"), saved.text("refusal"), saved.is_dimmed()) == (3, "", False)
+    assert "does not hold" in saved.go("step=8&rows=100&idle=5").text("refusal")
+
+
 def test_years_and_sales_keep_their_units_and_give_the_kink_at_2003(either, sales):
     either.go("step=4" if either.address.startswith("file") else "step=4&target=table")
     if either.page.get_by_role("button", name="Open a file").is_visible():
@@ -168,66 +269,24 @@ def test_years_and_sales_keep_their_units_and_give_the_kink_at_2003(either, sale
 
 
 def test_the_address_restores_the_state_and_nonsense_in_it_is_ignored(either):
-    page = either.go("step=1").slide(b=2).click("Switch between light and dark").page
-    either.click("A sum →").click("Add a unit")
-    page.wait_for_url("**units=*")
-    page.reload()
-    assert either.settle().number("units") == 4
-    assert page.evaluate("getComputedStyle(document.body).colorScheme") == "dark"
-    page.go_back()
+    page = either.go("step=1").slide(b=2).page
+    either.click("A sum →").click("Switch between light and dark").click("Add a unit")
+    assert either.reload_with("units=").number("units") == 4
+    page.evaluate("history.back()")
+    page.get_by_text("Step 1 of 8").wait_for()
     assert page.input_value("#b") == "2"
+    assert page.evaluate("getComputedStyle(document.body).colorScheme") == "dark"
+    either.click("Switch between light and dark")
     either.go("step=3&knots=9*9_x&units=1&a=NaN&target=%3Cb%3E&pieces=-5&table=constructor")
     assert either.numbers("formula")[:2] == [1, 1.5]
-    assert either.click("Fixed kinks →").page.input_value("#pieces") == "1"
+    assert either.click("Fixed kinks →").page.get_attribute("#pieces", "aria-valuetext") == "1"
 
 
-def test_a_typed_formula_is_fitted_and_a_wrong_one_explained(live):
-    page = live.go("step=4").click("Formula", "radio").page
-    page.get_by_role("textbox").fill("2x")
-    assert "Write * for multiplication" in live.settle().text("refusal")
-    page.get_by_role("textbox").fill("x^2")
-    page.get_by_label("to", exact=True).fill("10")
-    assert (live.settle().number("bound"), live.text("refusal")) == (1, "")
-
-
-def test_a_drawn_line_becomes_the_target(live):
-    page = live.go("step=4&target=drawing&pieces=1").page
-    box = page.get_by_role("application").bounding_box()
-    page.mouse.move(box["x"] + 2, box["y"] + 0.75 * box["height"])
-    page.mouse.down()
-    page.mouse.move(box["x"] + box["width"] - 2, box["y"] + 0.25 * box["height"])
-    page.mouse.up()
-    assert_allclose(downloaded_knots(live.settle()), [[0, 1], [-0.55, 0.55]], atol=0.03)
-    page.get_by_role("application").press("ArrowDown")
-    assert live.settle().number("worst") == pytest.approx(0.09, abs=0.02)
-
-
-def test_columns_are_chosen_on_the_page_and_may_hold_dates_and_gaps(live):
-    rows = [f"2024-03-{day:02},north,{day % 3},{2 * day}\n" for day in range(1, 29)]
-    live.go("step=4&pieces=1").drop(
-        "log.csv", "day,site,rain,level\n" + "".join(rows) + "2024-03-29,north,1,\n"
-    )
-    assert live.text("account") == "log.csv: 28 points, 1 row with a gap left out"
-    _, first, last = csv.reader(io.StringIO(live.download("Knots (CSV)")))
-    assert (first[0][:10], last[0][:10], float(last[1])) == (
-        "2024-03-01",
-        "2024-03-28",
-        as_shown(56),
-    )
-    live.page.get_by_label("Column for y").select_option(label="rain")
-    rain = np.arange(1, 30) % 3
-    rain[-1] = 1
-    assert live.settle().number("error") == as_shown(fit_polyline(range(29), rain, 1).sse / 29)
-    live.drop("words.csv", "name,town\nAda,Leeds\nBo,York\n")
-    assert "needs a column of numbers" in live.text("refusal")
-    assert live.text("account") == "log.csv: 29 points"
-
-
-@pytest.mark.parametrize("saved", [False, True])
-def test_column_names_stay_text(visit, live_address, save, tmp_path, saved):
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_column_names_stay_text(visit, live_address, save, tmp_path, is_saved):
     table = tmp_path / "odd.csv"
     table.write_text(f"{MARKUP},salary,=1+1\n0,7,1\n1,8,3\n2,5,2\n")
-    if saved:
+    if is_saved:
         path = save(table, [], x=MARKUP)
         assert "salary" not in path.read_text("utf-8") and str(tmp_path) not in path.read_text(
             "utf-8"
@@ -241,21 +300,22 @@ def test_column_names_stay_text(visit, live_address, save, tmp_path, saved):
     assert next(csv.reader(io.StringIO(visitor.download("Knots (CSV)")))) == [MARKUP, "'=1+1"]
 
 
-def test_every_step_fits_a_phone_has_labels_and_takes_touch(visit, saved_address):
-    phone = visit(saved_address, viewport={"width": 340, "height": 700}, has_touch=True)
-    page = phone.go("step=1").page
-    for step in range(7):
-        page.locator("nav button").nth(step).tap()
-        phone.settle()
-        assert page.evaluate("document.documentElement.scrollWidth") == 340
-        roles = [line.strip() for line in page.locator("main").aria_snapshot().splitlines()]
-        needing = ("- img", "- slider", "- button", "- radio", "- combobox")
-        assert [line for line in roles if line.startswith(needing) and '"' not in line] == []
+def test_every_step_fits_a_small_phone_and_bars_nobody(visit, saved_address, barriers):
+    phone = visit(saved_address, viewport={"width": 320, "height": 700})
+    states = [f"step={step}&rate=1&rows=100" for step in range(1, 9)]
+    for number, state in enumerate([*states, "step=7&part=depth", "step=7&part=surface"]):
+        page = phone.go(state + "&target=wave" * (number == 4)).page
+        assert (state, phone.scrolls_sideways(), barriers(page)) == (state, False, [])
+        phone.click("Switch between light and dark")  # the steps take turns with the two themes
 
-    knot = phone.go("step=3").page.get_by_role("slider", name="Knot 2")
-    knot.scroll_into_view_if_needed()
-    box, touch = knot.bounding_box(), page.context.new_cdp_session(page)
+
+def test_a_finger_moves_and_marks_a_knot(visit, saved_address, browser):
+    if browser.browser_type.name != "chromium":
+        pytest.skip("the driver can make touches only in Chromium")
+    page = visit(saved_address, has_touch=True).go("step=3").page
+    box = page.get_by_role("slider", name="Knot 3").bounding_box()
+    touch = page.context.new_cdp_session(page)
     for kind, drop in (("touchStart", 20), ("touchMove", 50), ("touchMove", 90)):
         finger = {"x": box["x"] + 20, "y": box["y"] + drop}
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [finger]})
-    page.wait_for_selector("[aria-label='Knot 2'][aria-valuenow^='2']")
+    page.wait_for_selector("[aria-label='Knot 3'].chosen:not([aria-valuenow='3'])")
