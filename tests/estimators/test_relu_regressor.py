@@ -172,7 +172,7 @@ GOOD_X, GOOD_Y = pd.DataFrame({"a": np.arange(30.0), "t": list("xyz") * 10}), np
         ({"monotone": {"t": 1}}, {}, "is text"),
         ({}, {"X": GOOD_X[:4], "y": GOOD_Y[:4]}, "at least 5 rows"),
         ({}, {"X": GOOD_X.assign(a=np.inf)}, "'a' has an infinite value"),
-        ({}, {"X": GOOD_X.assign(a=[*map(str, range(29)), "?"])}, r"holds numbers, but also '\?'"),
+        ({}, {"X": GOOD_X.assign(a=[*map(str, range(29)), "x"])}, "holds numbers, but has 'x'"),
         ({}, {"X": np.zeros((30, 20_001))}, "the limit is 20,000"),
         ({}, {"y": GOOD_X.t}, "target must be finite numbers"),
         ({}, {"y": np.where(GOOD_Y == 7, np.nan, 1)}, "gap .* at row index 7"),

@@ -120,7 +120,7 @@ def test_bad_layers_are_named(layers, message):
     [
         (TABLE.rename(columns={"colour": "Color"}), "no column 'colour'. Did you mean 'Color'"),
         (TABLE.assign(age=np.inf), "'age' has an infinite value"),
-        (TABLE.assign(size="big"), "'size' holds numbers, but has 'big'"),
+        (TABLE.assign(size="big"), "'size' must hold numbers, but has 'big'"),
         (np.ones((2, 3)), "3 columns, but the model takes 4"),
     ],
 )

@@ -28,6 +28,7 @@ class DateOrder(StrEnum):
     DMY = "dmy"
     MDY = "mdy"
     YMD = "ymd"
+    MY = "my"
 
 
 Command = Callable[..., None]
@@ -47,8 +48,10 @@ _OPTIONS = (
     _option("text", list[str], "Read this column as text. Repeatable.", metavar="COLUMN"),
     _option("ignore", list[str], "Leave this column out. Repeatable.", metavar="COLUMN"),
     _option("missing", list[str], "Another spelling of a gap. Repeatable.", metavar="CELL"),
+    _option("skip_row", list[int], "This line is no data. Repeatable.", metavar="N"),
+    _option("keep_row", list[int], "This line is no total. Repeatable.", metavar="N"),
     _option("decimal", DecimalMark, "The decimal mark."),
-    _option("dates", DateOrder, "The order of day, month and year."),
+    _option("dates", DateOrder, "The order of day, month and year; my for Mar-01."),
     _option("separator", str, "Between cells: a character, tab or space.", metavar="CHAR"),
     _option("header_row", int, "The line with the column names; 0 for none.", min=0, metavar="N"),
     _option("sheet", str, "The sheet of a workbook.", metavar="NAME"),

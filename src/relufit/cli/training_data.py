@@ -9,7 +9,7 @@ import pandas as pd
 from relufit._util.wording import counted, listed, quoted
 from relufit.cli.options import ReadOptions
 from relufit.tables.names import find_column, find_columns
-from relufit.tables.reader import Plan, read_planned
+from relufit.tables.reader import Plan, Way, read_planned
 from relufit.tables.sources import Source
 from relufit.tables.table import Table
 
@@ -29,8 +29,12 @@ def read_training_data(
     targets: Sequence[str],
     weights: str | None = None,
     group: str | None = None,
+    classes: bool = False,
 ) -> TrainingData:
-    """Every column without another role is an input, unless it can tell nothing about a new row."""
+    """Every column without another role is an input, unless it can tell nothing about a new row.
+
+    With `classes`, a target of text, or of true and false, is a categorical.
+    """
     roles: dict[str, list[str]] = {}
 
     def plan(names: list[str]) -> Plan:
@@ -38,9 +42,11 @@ def read_training_data(
         roles["--weights"] = [] if weights is None else [find_column(weights, names)]
         roles["--group"] = [] if group is None else [find_column(group, names)]
         _refuse_two_roles(roles)
-        return {name: "text" if name in roles["--group"] else "any" for name in names}
+        ways: dict[str, Way] = dict.fromkeys(names, "any")
+        ways.update(dict.fromkeys(roles["--target"], "target"))
+        return ways | dict.fromkeys(roles["--group"], "text")
 
-    table = _with_targets(read_planned(source, options, plan), roles["--target"])
+    table = _with_targets(read_planned(source, options, plan), roles["--target"], classes)
     others = [name for name in table.frame if not any(name in role for role in roles.values())]
     useless, notes = _useless_columns(table, others)
     inputs = table.frame[[name for name in others if name not in useless]]
@@ -69,17 +75,15 @@ def _refuse_two_roles(roles: dict[str, list[str]]) -> None:
                 raise ValueError(f"Column {quoted(name)} cannot be both {seen[name]} and {option}.")
 
 
-def _with_targets(table: Table, targets: Sequence[str]) -> Table:
+def _with_targets(table: Table, targets: Sequence[str], classes: bool) -> Table:
     """The rows that have every target."""
-    has_gap = np.zeros(len(table.frame), bool)
     for name in targets:
-        if table.frame[table.column(name)].dtype.kind != "f":
-            kind = "dates" if table.frame[name].dtype.kind == "M" else "text"
-            raise ValueError(
-                f"The target {quoted(name)} holds {kind}{table.example(name)}, but relufit "
-                "predicts numbers. Choose a numeric column."
-            )
-        has_gap |= np.isnan(table.numbers(name))
+        kind = table.frame[table.column(name)].dtype.kind
+        if kind == "M":
+            raise ValueError(f"The target {quoted(name)} holds dates. Choose a numeric column.")
+        if kind == "O" and not classes:
+            table.frame[name] = table.numbers(name)
+    has_gap = table.frame[targets].isna().to_numpy().any(axis=1)
     if has_gap.all():
         raise ValueError(f"No row of {table.source} has a value for {listed(targets)}.")
     if not has_gap.any():

@@ -5,55 +5,20 @@ a text level as its index (UNSEEN if it is new), a gap as NaN. Cells become the 
 plain network: one per number or date, one indicator per level, one per column that had gaps.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from relufit.columns import frames
+from relufit.columns.column import UNSEEN as UNSEEN
+from relufit.columns.column import Column as Column
+from relufit.columns.column import column_cells as column_cells
 
-UNSEEN = -1.0
 Key = str | int  # a column or an output, by name or by index
-
-
-@dataclass(frozen=True)
-class Column:
-    """`low` and `high` span the training values; `fill`, their median, stands in for a gap."""
-
-    name: str
-    kind: Literal["number", "date", "text"] = "number"
-    levels: tuple[str, ...] = ()
-    has_gaps: bool = False
-    low: float = 0.0
-    high: float = 0.0
-    fill: float = 0.0
-    binary: bool = False  # whether every training value was 0 or 1
-    # How the values were written: "kg", "%", "h:mm", "UTC". Empty if bare, and None if not known.
-    unit: str | None = None
-
-    def __post_init__(self) -> None:
-        texts = all(isinstance(text, str) for text in (self.name, self.unit or "", *self.levels))
-        numbers = all(map(math.isfinite, (self.low, self.high, self.fill)))
-        if not (texts and numbers and self.kind in ("number", "date", "text")):
-            raise ValueError(f"The description of column {self.name!r} is not valid.")
-
-    @property
-    def n_inputs(self) -> int:
-        return (len(self.levels) if self.kind == "text" else 1) + self.has_gaps
-
-    @property
-    def input_names(self) -> list[str]:
-        text = self.kind == "text"
-        names = [f"{self.name}={level}" for level in self.levels] if text else [self.name]
-        return names + [f"{self.name} is missing"] * self.has_gaps
-
-    @cached_property
-    def codes(self) -> dict[str, int]:
-        return {level: code for code, level in enumerate(self.levels)}
 
 
 @dataclass(frozen=True)
@@ -121,7 +86,7 @@ class Columns:
         raw = self._in_order(X)
         cells = np.empty((len(raw[0].values), len(raw)), order="F")
         for j, column in enumerate(self.each):
-            cells[:, j] = column_cells(column, raw[j].values, first_row)
+            cells[:, j] = column_cells(column, raw[j].values, first_row, raw[j].unit)
         if (gaps := np.isnan(cells)).any():
             if self.are_bare:
                 raise ValueError("X holds NaN or a gap; this network takes only finite numbers.")
@@ -194,41 +159,3 @@ def no_such_column(name: str, names: Sequence[str]) -> str:
         return f"There is no column {name!r}. Did you mean {folded[near[0]]!r}?"
     listed = ", ".join(map(repr, names[:8])) + ", ..." * (len(names) > 8)
     return f"There is no column {name!r}. The columns are {listed}."
-
-
-def column_cells(column: Column, values: np.ndarray, first_row: int = 0) -> np.ndarray:
-    """One column's values as cells, with NaN for every gap."""
-    if column.kind == "text":
-        items = frames.items(values)
-        codes = {
-            value: np.nan
-            if frames.is_gap(value)
-            else column.codes.get(frames.level_text(value), UNSEEN)
-            for value in set(items)
-        }
-        return np.fromiter(map(codes.__getitem__, items), float, len(items))
-    if values.dtype.kind == "c":
-        raise ValueError(f"Complex data not supported: column {column.name!r} is complex.")
-    if values.dtype.kind in "fiub":
-        numbers = values.astype(float, copy=False)
-    elif values.dtype.kind in "mM":
-        numbers = frames.seconds(values)
-    else:
-        rows = enumerate(values, first_row)
-        numbers = np.array([_number(column, row, value) for row, value in rows], float)
-    if np.isinf(numbers).any():
-        row = int(np.isinf(numbers).argmax())
-        raise ValueError(
-            f"Column {column.name!r} has an infinite value ({numbers[row]}) at row index "
-            f"{first_row + row}. Replace it with a number, or with a gap."
-        )
-    return numbers
-
-
-def _number(column: Column, row: int, value: Any) -> float:
-    try:
-        return frames.as_number(value, dates=column.kind == "date")
-    except (ValueError, TypeError):
-        raise ValueError(
-            f"Column {column.name!r} holds {column.kind}s, but has {value!r} at row index {row}."
-        ) from None

@@ -1,9 +1,9 @@
-"""Columns out of whatever a user passes as X (NumPy, lists, pandas, polars), importing neither."""
+"""Columns out of whatever a user passes as X (NumPy, lists, pandas, polars, pyarrow)."""
 
 import datetime
 import numbers
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -16,17 +16,27 @@ LEAST_BLOCK_ROWS = 4096
 class RawColumn:
     values: np.ndarray
     categorical: bool = False  # declared so by its frame: text even if its values are numbers
+    unit: str = ""  # from the frame's attrs["units"], where `read_table` leaves it
 
 
 def frame_names(X: Any) -> list[str] | None:
     """A frame's column names, if it is a frame and they are text."""
-    names = list(getattr(X, "columns", ()))
+    names = list(X.column_names if _is_arrow(X) else getattr(X, "columns", ()))
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
+def _is_arrow(X: Any) -> bool:
+    return type(X).__module__.startswith("pyarrow") and hasattr(X, "column_names")
+
+
 def raw_columns(X: Any) -> list[RawColumn]:
+    if _is_arrow(X):
+        X = X.to_pandas()
     if hasattr(X, "columns"):
         series = X.get_columns() if hasattr(X, "get_columns") else [s for _, s in X.items()]
+        units = X.attrs.get("units") if hasattr(X, "iloc") else None
+        if isinstance(units, dict):
+            return [replace(_raw_column(s), unit=str(units.get(s.name) or "")) for s in series]
         return [_raw_column(column) for column in series]
     return [RawColumn(column) for column in as_matrix(X).T]
 
@@ -65,8 +75,8 @@ def _raw_column(series: Any) -> RawColumn:
         return RawColumn(series.to_numpy())
     kind = str(series.dtype).lower()
     if getattr(series.dtype, "tz", None) is not None:
-        series = series.dt.tz_convert(None)
-    elif kind.startswith("period"):
+        return RawColumn(series.dt.tz_convert(None).to_numpy(), unit="UTC")
+    if kind.startswith("period"):
         series = series.dt.to_timestamp()
     return RawColumn(series.to_numpy(), kind.startswith(("categor", "enum")))
 

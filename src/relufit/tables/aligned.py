@@ -1,107 +1,83 @@
-"""Text whose columns are set apart by spaces."""
+"""Columns that are aligned with spaces, where a cell may be empty or hold a space itself."""
 
-import csv
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from relufit.tables.cells import look_of
-from relufit.tables.layout import is_decoration
+from relufit.tables.layout import Layout
+from relufit.tables.rows import GAP, NUMBER, WORD, is_decoration, look_of
+
+Span = tuple[int, int]
 
 
-def split_words(line: str) -> list[str]:
-    if '"' not in line:
-        return line.split()
-    return next(csv.reader([line.strip().expandtabs(1)], delimiter=" ", skipinitialspace=True))
+def find_spans(lines: Sequence[str], layout: Layout) -> tuple[Span, ...]:
+    """The stretches between the positions that are blank in all the data. Empty if not aligned."""
 
+    def holds_values(line: str) -> bool:
+        return line[:1] != "#" and any(look_of(word) not in (GAP, WORD) for word in line.split())
 
-def aligned_rows(lines: Sequence[str]) -> Iterable[list[str]]:
-    """One row per line: split at every space if that gives a table, else by position."""
-    top = _first_value(lines)
-    lines = [re.sub(r"^#", " ", line) for line in lines[:top]] + list(lines[top:])
-    table = [line for line in lines if not is_decoration([line.strip()]) and line[0] != "#"]
-    top = _first_value(table)
-    body = table[top:]
-    while body and not _has_value(body[-1]):
-        body.pop()
-    counts = Counter(len(split_words(line)) for line in body)
-    above = [len(split_words(line)) for line in table[max(top - 2, 0) : top]]
-    above += [count + 1 for count in above if '"' in table[top - 1]]  # R names no row names
-    is_even = len(counts) == 1 and (not above or any(count in counts for count in above))
-    spans = None if is_even or not body else _find_spans(table[:top], body)
-    if spans is None or len(spans) < 2 or len(spans) < min(counts) / 2:
-        return ([line] if line.startswith("#") else split_words(line) for line in lines)
-    return (_cut(line, spans) for line in lines)
-
-
-def _has_value(line: str) -> bool:
-    return any(look_of(word) == "value" for word in line.split())
-
-
-def _first_value(lines: Sequence[str]) -> int:
-    """The first line that has about as many numbers as those further down."""
-
-    def count(line: str) -> int:
-        return 0 if line.startswith("#") else sum(look_of(w) == "value" for w in line.split())
-
-    counts = [count(line) for line in lines[:100]]
-    usual = Counter(filter(None, counts)).most_common(1)
-    return next((i for i, n in enumerate(counts) if usual and 2 * n > usual[0][0]), 0)
-
-
-def _ink(lines: Sequence[str], width: int) -> np.ndarray:
-    """For each position, whether some line has a character there."""
-    ink = np.zeros(width, bool)
-    for line in lines:
-        codes = np.frombuffer(line.encode("utf-32-le"), np.uint32)
-        ink[: len(codes)] |= codes > ord(" ")
-    return ink
-
-
-def _runs(ink: np.ndarray) -> list[tuple[int, int]]:
+    top, end = layout.run[0], layout.run[-1] + 1
+    while top > (layout.start if layout.heading else 0) and holds_values(lines[top - 1]):
+        top -= 1
+    while (
+        end < len(lines)
+        and holds_values(lines[end])
+        and len(lines[end]) <= len(lines[end - 1]) + 20
+    ):
+        end += 1
+    block = [line.expandtabs() for line in lines[top:end] if holds_values(line)]
+    ink = np.zeros(max(map(len, block), default=0), bool)
+    for line in block:
+        ink[: len(line)] |= np.frombuffer(line.encode("utf-32-le"), np.uint32) > ord(" ")
     edges = np.flatnonzero(np.diff(ink, prepend=False, append=False)).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
+    spans: list[Span] = []
+    for start, stop in zip(edges[::2], edges[1::2], strict=True):
+        if any(
+            _are_all(NUMBER, words) for line in block if (words := line[start:stop].split())[1:]
+        ):
+            return ()
+        if spans and _is_one_column(block, spans[-1], (start, stop)):
+            start = spans.pop()[0]
+        spans.append((start, stop))
+    return tuple(spans) if len(spans) > 1 else ()
 
 
-def _find_spans(above: Sequence[str], body: Sequence[str]) -> list[tuple[int, int]] | None:
-    """The stretches between the positions that are blank in the header and in all the data."""
-    header = above[-1:]
-    width = max(map(len, [*header, *body]))
-    data = _ink(body, width)
-    names = _ink(header, width)
-    spans = _runs(data | names)
-    k = 0
-    # One space inside a name, or inside a column's values, leaves a part without the other.
-    while header and k < len(spans):
-        start, end = spans[k]
-        to_left = k > 0 and start - spans[k - 1][1] == 1
-        to_right = k + 1 < len(spans) and spans[k + 1][0] - end == 1
-        if to_left and to_right:
-            alike = _is_wordy(body, spans[k]) == _is_wordy(body, spans[k - 1])
-            to_left = alike and bool(data[start:end].any())
-        is_row_index = k == 0 and not names[start:end].any() and not _is_wordy(body, spans[k])
-        is_whole = is_row_index or (data[start:end].any() and names[start:end].any())
-        if is_whole or not (to_left or to_right):
-            k += 1
-        else:
-            k -= to_left
-            spans[k : k + 2] = [(spans[k][0], spans[k + 1][1])]
-    cells = (line[start:end].strip() for line in body[:100] for start, end in spans)
-    return None if any(map(_holds_several_values, cells)) else spans
+def _are_all(look: str, cells: Sequence[str]) -> bool:
+    return all(look_of(cell.strip()) == look for cell in cells)
 
 
-def _is_wordy(body: Sequence[str], span: tuple[int, int]) -> bool:
-    return any(look_of(line[slice(*span)].strip()) == "word" for line in body[:100])
+def _is_one_column(block: Sequence[str], left: Span, right: Span) -> bool:
+    """One space parts New from York, a date from its time, and a number from its one unit."""
+    pairs = [(line[slice(*left)], line[slice(*right)]) for line in block]
+    pairs = [(a, b) for a, b in pairs if a.strip() and b.strip()]
+    if right[0] - left[1] > 1 or any(a[-1] == " " or b[0] == " " for a, b in pairs):
+        return False
+    firsts, seconds = [a for a, _ in pairs], [b for _, b in pairs]
+    is_unit = len(set(seconds)) == 1 and len(pairs) == len(block)
+    are_words = _are_all(WORD, seconds) and (is_unit or _are_all(WORD, firsts))
+    return are_words or _are_all("date", [*map(" ".join, pairs)])
 
 
-def _holds_several_values(cell: str) -> bool:
-    words = cell.split()
-    return len(words) > 1 and ":" not in cell and all(look_of(word) == "value" for word in words)
+def cut(line: str, spans: Sequence[Span]) -> list[str]:
+    """Each phrase goes to the nearest span, or each of its words if it lies over several."""
 
+    def overlaps(part: re.Match[str]) -> list[int]:
+        return [min(part.end(), right) - max(part.start(), left) for left, right in spans]
 
-def _cut(line: str, spans: Sequence[tuple[int, int]]) -> list[str]:
-    cells = [line[start:end].strip() for start, end in spans]
-    fits = "".join("".join(cells).split()) == "".join(line.split())
-    return cells if fits and not line.startswith("#") else [line.strip()]
+    def lies_over_several(part: re.Match[str]) -> bool:
+        return sum(overlap > 0 for overlap in overlaps(part)) > 1
+
+    mark = "# " * bool(re.match(r"#\s", line))
+    line = " " * len(mark) + line.expandtabs()[len(mark) :]
+    phrases, cells = list(re.finditer(r"\S+(?: \S+)*", line)), [""] * len(spans)
+    if len(phrases) == len(spans) and not any(map(lies_over_several, phrases)):
+        return [mark + phrases[0][0], *(phrase[0] for phrase in phrases[1:])]
+    for phrase in phrases:
+        words = re.compile(r"\S+").finditer(line, *phrase.span())
+        for part in words if lies_over_several(phrase) else [phrase]:
+            if lies_over_several(part) or is_decoration([line.strip()]):  # so it is prose
+                return [mark + line.strip()]
+            j = int(np.argmax(overlaps(part)))
+            cells[j] = f"{cells[j]} {part[0]}".lstrip()
+    return [mark + cells[0], *cells[1:]]

@@ -1,189 +1,201 @@
-"""Finding the header among titles, export details and units, from the top rows of a table."""
+"""Finding the table among a file's lines, once they are split into cells.
+
+The table is the longest run of lines with the same number of cells of the same kinds, together
+with the lines around it that could be its rows. Its names are the best line above. Other lines
+above are heading, and those below are notes.
+"""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+
+import numpy as np
 
 from relufit._util.wording import counted
-from relufit.tables.cells import Look, look_of
-from relufit.tables.numerals import parse_number
-
-Row = Sequence[str]
-SAMPLE_ROWS = 20
-_RULE = re.compile(r"[-=_+:|\s]*[-=_]{3}[-=_+:|\s]*|```\w*")
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|[-%$€£]?|°.?|[kMGcmµμun]?(?:[mgsAVWJNKLlCF]|Pa|Hz|Wh|bar|mol|[oO]hm)[23²³]?"
-    r"|\w{1,4}/\w{1,4}|sec|min|h|hr|days?|years?|yr|deg ?[CF]?|psi|rpm|ppm|dB|in|ft|lbs?|USD|EUR"
+from relufit.columns.choices import Choice, ReadOptions, TableError
+from relufit.tables.header import are_numbered_names, best_header, names_in
+from relufit.tables.rows import (
+    GAP,
+    WORD,
+    Pattern,
+    Row,
+    are_units,
+    is_comment,
+    is_decoration,
+    is_setting,
+    look_of,
 )
+
+HEAD_LINES = 500
+NO_ROWS = "It has a header, but no rows of data."
+_NOTE = re.compile(r"(?i)(source|note|\w*(updated?|generated|exported|created))s?\b.*:")
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Rows count from 0. `header` is None if the table starts with data."""
+    """Rows count from 0. `heading` has those from the header down to `start`, the first of data."""
 
-    header: int | None
+    pattern: Pattern
+    run: Sequence[int]
+    weight: float  # how much data the run holds
     start: int
-    names: list[str]
-    value_columns: frozenset[int]  # those that hold numbers or dates
-    notes: list[str]
+    heading: Sequence[Row]
+    notes: Sequence[str]
+
+    @property
+    def names(self) -> list[str]:
+        """Empty where the header has none."""
+        if not self.heading:
+            return [""] * len(self.pattern.kinds)
+        names = names_in(self.heading[0], self.pattern)
+        for row in self.heading[1:]:  # a value under a name, with no data below, is a setting
+            for j in range(max(self.pattern.values, default=0) + 1, min(len(row), len(names))):
+                names[j] *= look_of(row[j]) in (GAP, WORD)
+        return names
+
+    @property
+    def units(self) -> list[str]:
+        row = next(filter(are_units, filter(any, self.heading[1:])), [])
+        units = (unit.strip("()[]") for unit in names_in(row, self.pattern))
+        return ["" if unit in ("-", "1") else unit for unit in units]
 
 
-def is_decoration(row: Row) -> bool:
-    """A blank row, a row of dashes, a ruled line or a code fence."""
-    return all(cell == "-" or _RULE.fullmatch(cell) for cell in row if cell)
-
-
-def find_layout(rows: Sequence[Row], header_row: int | None = None) -> Layout:
-    """`rows` hold stripped cells. `header_row` is the user's word: an index, or -1 for none."""
-    filled = [i for i, row in enumerate(rows) if not is_decoration(row)]
-    if header_row is not None and header_row >= 0:
-        if header_row not in filled:
-            raise ValueError("The line that --header-row names is empty, or past the end.")
-        filled = filled[filled.index(header_row) :]
-    if not filled:
-        raise ValueError("It is empty.")
-    lower = [rows[i] for i in filled[len(filled) // 2 :][-SAMPLE_ROWS:]]
-    fullest = max(map(_count_filled, lower))
-    sample = [row for row in lower if 2 * _count_filled(row) >= fullest]
-    values = _value_columns(sample)
+def find_layout(rows: Sequence[Row], header_row: int | None, spaced: bool = False) -> Layout | None:
+    """The table in a file's first rows. `header_row` is the user's word, counted from 1."""
+    if header_row and (header_row > len(rows) or not any(rows[header_row - 1])):
+        raise TableError("The line that --header-row names is empty, or past the end.")
+    # Prose splits at its spaces too, so there words are weak evidence.
+    pattern, run, weight = _longest_run(rows, header_row or 0, 0.02 if spaced else 0.2)
+    if not run:
+        return None
+    first = _first_sure_row(rows, pattern, run, header_row or 0)
+    header = header_row - 1 if header_row else None
     if header_row is None:
-        header = _find_header(rows, filled, sample, values)
-    else:
-        header = header_row if header_row >= 0 else None
+        header = best_header(rows[:first], pattern, spaced)
+        below = [rows[i] for i in run if i > first]
+        is_text = WORD in pattern.kinds and not pattern.values
+        if is_text or (header != first - 1 and are_numbered_names(rows[first], below, pattern)):
+            header, first = first, first + 1
+
+    def is_row(i: int) -> bool:
+        return pattern.may_be_row(rows[i]) and bool({*rows[i]} - {"", "-"})  # dashes are units
 
     if header is None:
-        start = next((i for i in filled if _looks(rows[i], values)["value"]), filled[0])
-        names = [""] * max(map(len, sample))
-        notes = ["no header, so the columns are named 'column 1' and so on"]
+        start = max((i + 1 for i in range(first) if not is_row(i)), default=0)
+        heading, notes = rows[:0], ["no header, so the columns are named 'column 1' and so on"]
     else:
-        start, names, notes = header + 1, _names(rows[header]), []
-        below = [i for i in filled if i > header]
-        if len(below) > 1 and _are_units(rows[below[0]], rows[below[1] :], values):
-            start = below[0] + 1
-            notes.append("skipped a row of units")
-    if above := sum(any(row) for row in rows[: start if header is None else header]):
+        start = next(filter(is_row, range(header + 1, first)), first)
+        heading = rows[header:start]
+        under = [row for row in heading[1:] if not is_decoration(row)]
+        notes = [f"skipped {counted(len(under), 'line')} under the header"] * bool(under)
+        notes = ["skipped a row of units"] if len(under) == 1 and are_units(under[0]) else notes
+    if above := sum(map(any, rows[: start - len(heading)])):
         notes.insert(0, f"skipped {counted(above, 'line')} above the table")
-    return Layout(header, start, names, values, notes)
+    return Layout(pattern, run, weight, start, heading, notes)
 
 
-def _value_columns(sample: Sequence[Row]) -> frozenset[int]:
-    looks = Counter((j, look_of(cell)) for row in sample for j, cell in enumerate(row))
-    return frozenset(j for j, _ in looks if looks[j, "value"] >= max(looks[j, "word"], 1))
+def _longest_run(
+    rows: Sequence[Row], top: int, word_weight: float
+) -> tuple[Pattern, list[int], float]:
+    """A gap fits any column. Length is counted in values, so that a list of settings is short."""
+    runs: list[tuple[float, list[int], list[str]]] = [(0.0, [], [])]
+    for i, row in enumerate(rows[top:], top):
+        if is_decoration(row) or is_comment(row):
+            continue
+        looks, (weight, run, kinds) = [*map(look_of, row)], runs[-1]
+        if looks != kinds:
+            if len(looks) == len(kinds) and all(
+                a == b or not (a and b) for a, b in zip(looks, kinds, strict=True)
+            ):
+                kinds = [a or b for a, b in zip(kinds, looks, strict=True)]
+            else:
+                runs.append((0.0, [], []))
+                weight, run, kinds = 0.0, [], looks
+        words = looks.count(WORD)
+        gain = len(looks) - looks.count(GAP) - words + word_weight * words + 1e-4
+        run.append(i)
+        runs[-1] = weight + (gain / 1000 if words and is_setting(row) else gain), run, kinds
+    weight, run, kinds = max(runs)
+    return Pattern(tuple(kinds)), run, weight
 
 
-def _looks(row: Row, columns: frozenset[int]) -> Counter[Look]:
-    return Counter(look_of(cell) for j, cell in enumerate(row) if j in columns)
+def _first_sure_row(rows: Sequence[Row], pattern: Pattern, run: Sequence[int], top: int) -> int:
+    """A slip breaks a run, so rows above it belong too, unless they are settings over a header."""
+    first = next((i for i in run if pattern.fits(rows[i])), run[0])
+    for i in reversed(range(top, first)):
+        if pattern.fits(rows[i]):
+            between = rows[i + 1 : first]
+            header = best_header(between, pattern)
+            is_block = len(pattern.values) > 1 and i > top and pattern.fits(rows[i - 1])
+            is_apart = not all(
+                pattern.may_be_row(row) for k, row in enumerate(between) if k != header
+            )
+            is_repeat = header is not None and between[header] in rows[:i]
+            if (
+                is_block
+                or is_repeat
+                or not is_apart
+                or (header is None and not is_setting(rows[i]))
+            ):
+                first = i
+    return first
 
 
-def _count_filled(row: Row) -> int:
-    return sum(map(bool, row))
-
-
-def _find_header(
-    rows: Sequence[Row], filled: list[int], sample: Sequence[Row], values: frozenset[int]
-) -> int | None:
-    """The row above the data that has the most words over columns of numbers."""
-    width = max(map(_count_filled, sample))
-    if not values:
-        return next(i for i in filled if _count_filled(rows[i]) >= width)
-    first_data = _first_data_row(rows, filled, values)
-    above = [i for i in filled if i < first_data and 2 * _count_filled(rows[i]) >= width]
-    if width > 1:  # a lone cell is a title, unless the cell beside it is a saved row index
-        above = [i for i in above if _count_filled(rows[i]) > 1 or not rows[i][0]]
-    words = {i: _looks(rows[i], values)["word"] for i in above}
-    if not any(words.values()):
-        data = [rows[i] for i in filled if i >= first_data][:SAMPLE_ROWS]
-        return first_data if data and _are_numbered_names(data[0], data[1:], values) else None
-
-    length = Counter(map(len, sample)).most_common(1)[0][0]
-
-    def fitness(i: int) -> tuple[bool, bool, int]:
-        fits = words[i] > 0 and abs(len(rows[i]) - length) <= 1
-        return fits, not _is_detail(rows[i]), words[i]
-
-    # Of equals the last is nearest to the data, but it may be the units under the names.
-    header = max(reversed(above), key=fitness)
-    while words.get(header - 1, 0) >= words[header]:
-        if not _outranks(rows[header - 1], rows[header], values):
+def data_lines(
+    layout: Layout,
+    row_at: Callable[[int], Row],
+    count: int,
+    suspects: Iterable[int],
+    options: ReadOptions,
+    notes: list[str],
+) -> np.ndarray:
+    """Which of a file's `count` lines, from 1, are rows. Among them only `suspects` may be none."""
+    pattern, start = layout.pattern, layout.start
+    end = next((n for n in range(count, start, -1) if _is_sure(row_at(n), pattern)), start)
+    for n in range(end + 1, count + 1):
+        if not (
+            pattern.is_aside(row := row_at(n)) or row in layout.heading or n in options.skip_row
+        ):
+            if not pattern.may_be_row(row, apart=n > end + 1) or _NOTE.match(row[0]):
+                break
+            end = n
+    blanks, asides = set[int](), set[int]()
+    for n in sorted(n for n in suspects if start < n <= end and n not in options.skip_row):
+        is_prose = len(row := row_at(n)) == 1 < len(pattern.kinds) and not pattern.may_be_row(row)
+        looks = [*pattern.looks(row).values()]
+        if (
+            pattern.is_aside(row)
+            or is_prose
+            or (row in layout.heading and (looks or not pattern.values))
+        ):
+            (asides if any(row) else blanks).add(n)
+        elif (
+            {n - 1, n - 2} & blanks
+            and looks.count(WORD) == len(looks) > 1
+            and not pattern.may_be_row(row)
+        ):
+            if options.header_row is None:
+                first = start - len(layout.heading) + 1 if layout.heading else 0
+                both = {"the first is meant": first, "the second is meant": n}
+                choices = [Choice(label, "header_row", line) for label, line in both.items()]
+                raise TableError(f"It holds two tables: a second header is on line {n}.", choices)
+            end = n - 1
             break
-        header -= 1
-    return header
-
-
-def _is_detail(row: Row) -> bool:
-    return row[0].endswith(":") or row[0].startswith(("#", "//"))
-
-
-def _outranks(upper: Row, lower: Row, values: frozenset[int]) -> bool:
-    """Of two rows of words, whether the upper has the names, and not details or group names."""
-    if _is_detail(upper) or len(upper) != len(lower):
-        return False
-    if len(lower) == len(values) <= 2:  # as wide as a detail such as Author,Ann
-        return all(_UNIT.fullmatch(cell) for cell in lower)
-    return len(set(upper) - {""}) >= len(set(lower) - {""})
-
-
-def _first_data_row(rows: Sequence[Row], filled: list[int], values: frozenset[int]) -> int:
-    """The first row of a run of data. One row of one number may be a detail, such as Rows,6."""
-    run: list[int] = []
-    for i in filled:
-        looks = _looks(rows[i], values)
-        if looks["word"]:
-            run = []
-        elif looks["value"]:
-            run.append(i)
-        if len(run) == 3 or looks["value"] == len(values) > 1:
-            break
-    return run[0] if run else len(rows)
-
-
-def _are_numbered_names(row: Row, below: Sequence[Row], values: frozenset[int]) -> bool:
-    """Names such as 0, 1, 2 from an unnamed frame, or years, wavelengths or ages."""
-    counting = [str(k) for k in range(len(row))]
-    if len(row) > 1 and list(row) == ["", *counting[:-1]]:  # saved with its row index
-        return bool(below) and all(other[0] for other in below)
-    places = sorted(j for j in values if j < len(row) and row[j])
-    names = [parse_number(row[j]) for j in places]
-    columns = [
-        [number for other in below if j < len(other) and (number := parse_number(other[j]))]
-        for j in places
-    ]
-    if len(places) < 2 or not all(columns):
-        return False
-    pairs = list(zip(names, columns, strict=True))
-    if all(name is None or (name.has_word and name.unit != under[0].unit) for name, under in pairs):
-        return True
-    numbers = [name.likely for name in names if name]
-    if len(numbers) < len(names) or any(a >= b for a, b in pairwise(numbers)):
-        return False
-    if len(row) > 2 and list(row) == counting:
-        return True
-    sizes = [[number.likely for number in under] for under in columns]
-    return len(below) > 3 and all(
-        abs(number - under[0]) > 5 * (max(under) - min(under))
-        for number, under in zip(numbers, sizes, strict=True)
-    )
-
-
-def _names(row: Row) -> list[str]:
-    names = [" ".join(name.split()) for name in row]
-    return [re.sub(r"^# (?!of )", "", names[0]), *names[1:]]  # NumPy writes it as a comment
-
-
-def _are_units(row: Row, below: Sequence[Row], values: frozenset[int]) -> bool:
-    """Words where numbers belong. One alone may be a stray word in the first row of data."""
-    words = [row[j] for j in values if j < len(row) and look_of(row[j]) == "word"]
-    numbers = [row[j] for j in values if j < len(row) and look_of(row[j]) == "value"]
-    if not words or set(numbers) - {"1"} or row[0].startswith("#"):
-        return False
-    levels = {
-        (j, cell) for j, cell in enumerate(row) if j not in values and look_of(cell) == "word"
+    lines = np.arange(start + 1, end + 1)
+    lines = lines[~np.isin(lines, [*blanks, *asides, *options.skip_row])]
+    below = sum(any(row_at(n)) for n in range(end + 1, count + 1))
+    if not len(lines):
+        raise TableError(NO_ROWS)
+    if below > max(HEAD_LINES, len(lines)) and options.header_row is None:
+        raise TableError("No table starts near its top. Name the header's line with --header-row.")
+    skipped = {
+        "blank row": len(blanks),
+        "comment or heading line": len(asides),
+        "closing line": below,
     }
-    if any(levels.intersection(enumerate(other)) for other in below if other != row):
-        return False
-    if len(words) > 1 or re.fullmatch(r"[(\[].*[)\]]", words[0]):
-        return True
-    others = [cell for j, cell in enumerate(row) if j not in values]
-    return bool(_UNIT.fullmatch(words[0])) and all(look_of(cell) == "gap" for cell in others)
+    notes += [f"skipped {counted(number, noun)}" for noun, number in skipped.items() if number]
+    return lines
+
+
+def _is_sure(row: Row, pattern: Pattern) -> bool:
+    return pattern.fits(row) and not _NOTE.match(row[0])

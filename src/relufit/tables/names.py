@@ -1,19 +1,14 @@
 """Finding a column by the way a user spells it."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 
+from relufit.columns.cells import folded
 from relufit.columns.columns import no_such_column
 
 
-def folded(text: str) -> str:
-    """Text without the differences of letter case, spacing and Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
 def _bare(name: str) -> str:
-    return re.sub(r"[\s_.-]+", "", folded(name))
+    return re.sub(r"[\s_.-]+|^#", "", folded(name))
 
 
 # From the strictest spelling to the loosest.
@@ -51,7 +46,7 @@ def find_column(spelling: str, names: Sequence[str]) -> str:
 def find_columns(spellings: Sequence[str], names: Sequence[str]) -> list[str]:
     """The columns of a repeatable option, where one use may also list several with commas."""
     found = []
-    for spelling in spellings:
+    for spelling in [spellings] if isinstance(spellings, str) else spellings:
         parts = [spelling] if match_columns([spelling], names) else spelling.split(",")
         found += [find_column(part.strip(), names) for part in parts]
     return list(dict.fromkeys(found))

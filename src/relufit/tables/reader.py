@@ -1,8 +1,8 @@
-"""From a file to a Table: find the header, load the cells, drop totals, read each column."""
+"""From a file to a Table: find its rows, drop totals, and read each column that is asked for."""
 
+import csv
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -10,184 +10,231 @@ import numpy as np
 import pandas as pd
 
 from relufit._util.wording import counted, listed, quoted
-from relufit.columns.choices import ReadOptions, TableError
-from relufit.columns.columns import Column
-from relufit.tables import levels, meaning
-from relufit.tables.cells import Cells, RawTable
-from relufit.tables.names import find_column, find_columns, folded
-from relufit.tables.numerals import parse_number
+from relufit.columns import frames
+from relufit.columns.cells import BOOLEANS, Cells, Habits, folded, level_key
+from relufit.columns.choices import Choice, ReadOptions, TableError
+from relufit.columns.column import Column, in_units_of, read_as
+from relufit.columns.kinds import read_cells
+from relufit.columns.numerals import parse_number
+from relufit.columns.values import Values, as_levels, as_numbers, spread_levels
+from relufit.tables import totals
+from relufit.tables.names import find_column, find_columns
+from relufit.tables.raw import RawTable
 from relufit.tables.sources import Source, label_of, open_table
 from relufit.tables.table import Table
-from relufit.tables.totals import ends_with_sums, labelled_totals
 
-# How to read a column: as a model knows it, as whatever it holds, as text, or exactly as spelled.
-Plan = Mapping[str, Column | Literal["any", "text", "verbatim"]]
+# How to read a column: as a model knows it; as whatever it holds; as text; exactly as spelled;
+# or as a target, which holds numbers or else classes.
+Way = Column | Literal["any", "text", "verbatim", "target"]
+Plan = Mapping[str, Way]
 
 _INDEX_NAME = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__|\.\.\.1")
-_SENTINELS = (-99.0, -999.0, -9999.0, -99999.0)
+_SENTINELS = (-99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -99999.0)
 
 
 def read_table(
     source: Source,
     options: ReadOptions | None = None,
     columns: Sequence[str] | None = None,
+    *,
+    strict: bool = True,
     **settings: Any,
 ) -> Table:
-    """Read a path, standard input ("-") or bytes. With `columns`, read those alone."""
+    """Read a table from a path, standard input ("-") or bytes, as every command does.
+
+    The result's `frame` is a pandas frame, and its `account` says what was skipped or assumed.
+    With `columns`, only those are read. Unless `strict`, a column that cannot be read is left out,
+    and its refusal is in `refused`. `settings` are the command line's reading options, such as
+    decimal="comma" or missing=["-999"]. What can be read in two ways raises a `TableError`.
+
+    >>> from relufit import read_table
+    >>> table = read_table(b"Run 4\\nload;strain\\nkN;%\\n1,5;0,2\\n3;0,45\\n")
+    >>> table.frame["strain"].tolist()
+    [0.2, 0.45]
+    >>> table.notes
+    ('skipped 1 line above the table', 'skipped a row of units', 'decimal commas')
+    """
     options = replace(options or ReadOptions(), **settings)
 
     def plan(names: list[str]) -> Plan:
-        wanted = names if columns is None else [find_column(name, names) for name in columns]
-        return dict.fromkeys(wanted, "any")
+        wanted = [columns] if isinstance(columns, str) else columns
+        return dict.fromkeys(
+            names if wanted is None else [find_column(c, names) for c in wanted], "any"
+        )
 
-    return read_planned(source, options, plan)
+    return read_planned(source, options, plan, strict)
 
 
-def read_planned(source: Source, options: ReadOptions, plan: Callable[[list[str]], Plan]) -> Table:
+def read_planned(
+    source: Source, options: ReadOptions, plan: Callable[[list[str]], Plan], strict: bool = True
+) -> Table:
     """Read the columns that `plan` chooses, given the names that are not ignored."""
-    label = label_of(source)
-    with _about(label):
+    label, sheets = label_of(source), tuple[Choice, ...]()
+    try:
         raw = open_table(source, options)
-        names = _column_names(raw.names)
-        with _doubting_the_header(raw):
-            ignored = find_columns(options.ignore, names)
-            texts = find_columns(options.text, names)
-            ways = dict(plan([name for name in names if name not in ignored]))
-        ways |= {name: "text" for name in texts if ways.get(name) == "any"}
-        _refuse_twins(raw.names, names, ways, ignored)
-        places = {name: j for j, name in enumerate(names)}
-        cells = raw.load({places[name] for name, way in ways.items() if _needs_spelling(way)})
-        cells = _without_totals(cells, ways, raw)
+        sheets = tuple(raw.choices)
+        return _read(raw, plan, strict, label)
+    except TableError as error:
+        raise TableError(f"{label}: {error.cause}", error.choices or sheets) from None
+    except csv.Error as error:
+        raise TableError(f"{label}: It cannot be split into cells ({error}).") from None
 
-        columns, remarks = {}, dict[str, list[str]]()
-        for name, way in ways.items():
-            values = cells[places[name]]
-            if not raw.names[places[name]] and way in ("any", "verbatim") and values.isna().all():
-                continue  # a margin, or a separator at the end of each line
-            columns[name], remark = _read_column(name, values, way, raw, options)
-            remarks.setdefault(remark, []).append(name)
-        if not columns:
-            raise ValueError("It has no columns to read.")
-    frame = pd.DataFrame(columns, index=cells.index, copy=False)
-    if ends_with_sums(frame):
-        raw.notes.append(f"skipped a totals row ({raw.line_word} {frame.index[-1]})")
-        frame = frame.iloc[:-1]
-    notes = raw.notes + ["decimal commas"] * (raw.habits.decimal == ",")
+
+def _read(raw: RawTable, plan: Callable[[list[str]], Plan], strict: bool, label: str) -> Table:
+    habits, names = raw.habits, _unique(raw.names)
+    ways, ignored = _planned(raw, names, plan)
+    places = {name: j for j, name in enumerate(names)}
+    spelled = [
+        n for n, way in ways.items() if getattr(way, "kind", way) in ("text", "date", "verbatim")
+    ]
+    lines, arrays = raw.load({places[name] for name in spelled})
+
+    def cells() -> list[Any]:
+        pairs = zip(names, arrays, strict=True)
+        return [Cells.of(name, a, lines, habits) if a.dtype == object else a for name, a in pairs]
+
+    levels = {folded(k) for way in ways.values() if isinstance(way, Column) for k in way.levels}
+    if rows := totals.total_rows(loaded := cells(), lines, habits, levels):
+        where = f"{'first: ' * (len(rows) > 1)}{habits.line_word} {lines[rows[0]]}"
+        raw.notes.append(f"skipped {counted(len(rows), 'totals row')} ({where})")
+        lines, arrays = np.delete(lines, rows), [np.delete(array, rows) for array in arrays]
+        loaded = cells()
+    ways = _without_twins(raw, names, ways, ignored, arrays)
+
+    read, refused, remarks = dict[str, Values](), {}, dict[str, list[str]]()
+    for name, way in ways.items():
+        j = places[name]
+        if not raw.names[j] and way in ("any", "verbatim") and pd.isna(arrays[j]).all():
+            continue  # a margin, or a separator at the end of each line
+        try:
+            read[name] = _read_column(
+                name, loaded[j], way, [*raw.units, *[""] * len(names)][j], lines, habits
+            )
+            remarks.setdefault(read[name].remark, []).append(name)
+        except TableError as error:
+            if strict:
+                raise
+            refused[name] = TableError(f"{label}: {error.cause}", error.choices)
+    if not read:
+        raise TableError("It has no columns to read.")
+    frame = pd.DataFrame(
+        {name: _series(values) for name, values in read.items()}, lines, copy=False
+    )
+    notes = raw.notes + ["decimal commas"] * (habits.decimal == ",")
     notes += [f"{remark} in {listed(where)}" for remark, where in remarks.items() if remark]
     notes += [f"ignored {listed(ignored)}"] if ignored else []
-    indexes = tuple(name for name in columns if _is_row_index(frame[name], places[name], raw))
-    return Table(frame, label, tuple(notes), raw.line_word, indexes)
+    notes += [f"could not read {listed(list(refused))}"] if refused else []
+    indexes = tuple(name for name in read if _is_row_index(read[name], places[name], raw))
+    if units := {name: values.unit for name, values in read.items() if values.unit}:
+        frame.attrs["units"] = units
+    return Table(frame, label, tuple(notes), habits.line_word, indexes, tuple(raw.choices), refused)
 
 
-@contextmanager
-def _about(label: str) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise TableError(f"{label}: {error}") from None
-
-
-@contextmanager
-def _doubting_the_header(raw: RawTable) -> Iterator[None]:
-    """A column that is not found may mean that the wrong line was taken for the header."""
-    try:
-        yield
-    except ValueError as error:
-        if not any(raw.names):
-            doubt = " No header was found; if there is one, name its line with --header-row."
-        elif any("above the table" in note or "units" in note for note in raw.notes):
-            doubt = " If another line holds the names, pass --header-row."
-        else:
-            doubt = " If that is several columns, pass --separator." * (len(raw.names) == 1)
-        raise ValueError(f"{error}{doubt}") from None
-
-
-def _column_names(header: Sequence[str]) -> list[str]:
+def _unique(header: Sequence[str]) -> list[str]:
     names: dict[str, None] = {}
     for place, name in enumerate(header, 1):
         name = name or f"column {place}"
-        while name in names:
-            name += f" (column {place})"
-        names[name] = None
+        tries = (f"{name} ({count})" if count > 1 else name for count in range(1, place + 1))
+        names[next(each for each in tries if each not in names)] = None
     return list(names)
 
 
-def _refuse_twins(
-    header: Sequence[str], names: Sequence[str], ways: Plan, ignored: Sequence[str]
-) -> None:
-    """Which of two columns with one name is meant cannot be guessed, but --ignore can say it."""
-    for name, twin in zip(header, names, strict=True):
-        is_used = name and ways.get(name, "verbatim") != "verbatim"
-        if is_used and twin != name and twin not in ignored:
-            raise ValueError(
-                f"Two columns are named {quoted(name)}. Rename one, or pass --ignore {twin!r} "
-                "to leave out the later one."
-            )
+def _planned(
+    raw: RawTable, names: list[str], plan: Callable[[list[str]], Plan]
+) -> tuple[dict[str, Way], list[str]]:
+    try:
+        ignored = find_columns(raw.habits.options.ignore, names)
+        texts = find_columns(raw.habits.options.text, names)
+        ways = dict(plan([name for name in names if name not in ignored]))
+    except ValueError as error:  # a column that is not found may mean that the header was missed
+        doubt = " If that is several columns, pass --separator." * (len(raw.names) == 1)
+        if not any(raw.names):
+            doubt = " No header was found; if there is one, name its line with --header-row."
+        elif any(re.search("above the table|units|header", note) for note in raw.notes):
+            doubt = " If another line holds the names, pass --header-row."
+        raise TableError(f"{error}{doubt}") from None
+    return ways | {name: "text" for name in texts if ways.get(name) in ("any", "target")}, ignored
 
 
-def _needs_spelling(way: Column | str) -> bool:
-    return way.kind != "number" if isinstance(way, Column) else way != "any"
-
-
-def _without_totals(cells: pd.DataFrame, ways: Plan, raw: RawTable) -> pd.DataFrame:
-    known = {folded(k) for way in ways.values() if isinstance(way, Column) for k in way.levels}
-    lines = labelled_totals(cells, known)
-    if not lines:
-        return cells
-    if len(lines) == len(cells):
-        raise ValueError("It has totals, but no rows of data.")
-    where = f"{'first: ' * (len(lines) > 1)}{raw.line_word} {lines[0]}"
-    raw.notes.append(f"skipped {counted(len(lines), 'totals row')} ({where})")
-    return cells.drop(lines)
+def _without_twins(
+    raw: RawTable, names: list[str], ways: dict[str, Way], ignored: list[str], arrays: list[Any]
+) -> dict[str, Way]:
+    """A copy of a column under the same name is left out. A different one is no stand-in for it."""
+    for name, twin, array in zip(raw.names, names, arrays, strict=True):
+        if name and twin not in (name, *ignored) and ways.get(name, "verbatim") != "verbatim":
+            pair = arrays[names.index(name)], array
+            first, second = ([*map(level_key, map(frames.level_text, each))] for each in pair)
+            way = ways.get(twin, "verbatim")
+            if first == second and way == "any":
+                del ways[twin]
+                raw.notes.append(f"left out a copy of {quoted(name)}")
+            elif first != second and (way == "verbatim" or way == "any" != ways[name]):
+                choice = Choice("the first is meant", "ignore", twin)
+                raise TableError(f"Two columns are named {quoted(name)}, and differ.", [choice])
+            elif way == "any":
+                raw.notes.append(f"named a second {quoted(name)} {quoted(twin)}")
+    return ways
 
 
 def _read_column(
-    name: str, values: pd.Series, way: Column | str, raw: RawTable, options: ReadOptions
-) -> tuple[Any, str]:
-    result, remark = values.to_numpy(), ""
-    if values.dtype == object:
-        result, remark = _read_strings(Cells.of(name, values, raw, options), way)
-    elif isinstance(way, Column) and values.dtype.kind == "M":
-        raise ValueError(f"Column {quoted(name)} must hold numbers, but holds dates.")
-    if result.dtype.kind != "f":
-        return result, remark
-    for cell in options.missing:
-        if number := parse_number(cell.strip()):
-            result = np.where(result == number.likely, np.nan, result)
-    if np.isinf(result).any():
-        line = values.index[np.isinf(result).argmax()]
-        raise ValueError(
-            f"Column {quoted(name)} has an infinite value on {raw.line_word} {line}. Correct it, "
-            f"or pass --missing={result[np.isinf(result)][0]} if it is a gap."
-        )
-    lowest = np.nanmin(result, initial=0)
-    if lowest in _SENTINELS and np.nanmin(result[result != lowest], initial=0) > lowest / 5:
+    name: str, cells: np.ndarray | Cells, way: Way, unit: str, lines: np.ndarray, habits: Habits
+) -> Values:
+    if isinstance(cells, Cells):
+        read = _read_cells(cells, way)
+    elif cells.dtype.kind == "m":
+        read = Values(frames.seconds(cells), "h:mm:ss", "read durations as seconds")
+    elif cells.dtype.kind == "M" and isinstance(way, Column):
+        raise TableError(f"Column {quoted(name)} must hold numbers, but holds dates.")
+    else:
+        read = Values(cells)
+    if read.array.dtype.kind == "f":
+        read = _checked(name, read, lines, habits)
+    if read.array.dtype.kind == "f" or unit == "UTC":
+        read = read._replace(unit=read.unit or unit)
+    return in_units_of(way, read) if isinstance(way, Column) else read
+
+
+def _read_cells(cells: Cells, way: Way) -> Values:
+    if isinstance(way, Column):
+        return read_as(way, cells)
+    if way == "verbatim":
+        return spread_levels(cells, cells.distinct)
+    if way == "text" or (
+        way == "target" and cells.texts and {*map(str.lower, cells.texts)} <= {*BOOLEANS}
+    ):
+        return as_levels(cells)
+    read = read_cells(cells)
+    # Numbers with a few words among them are more likely a measurement than classes.
+    return as_numbers(cells, guessed=True) if way == "target" and "a mix" in read.remark else read
+
+
+def _checked(name: str, read: Values, lines: np.ndarray, habits: Habits) -> Values:
+    """Numbers without the declared gaps. An infinity is refused, and a likely gap is noted."""
+    gaps = [
+        n.value(habits.decimal) for c in habits.options.missing if (n := parse_number(c.strip()))
+    ]
+    array = np.where(np.isin(read.array, gaps), np.nan, read.array) if gaps else read.array
+    lowest, highest = np.fmin.reduce(array), np.fmax.reduce(array)
+    if np.isinf([lowest, highest]).any():
+        row = np.isinf(array).argmax()
+        cause = f"Column {quoted(name)} has an infinite value on {habits.line_word} {lines[row]}."
+        raise TableError(cause, [Choice("it is a gap", "missing", str(array[row]))])
+    if lowest in _SENTINELS and np.nanmin(array[array != lowest], initial=0) > lowest / 5:
         remark = f"kept {lowest:g} as a number (--missing={lowest:g} makes it a gap)"
-    return result, remark
+        return Values(array, read.unit, remark)
+    return read._replace(array=array)
 
 
-def _read_strings(cells: Cells, way: Column | str) -> tuple[Any, str]:
-    if not isinstance(way, Column):
-        if way == "verbatim":
-            return levels.verbatim(cells), ""
-        return levels.read_levels(cells) if way == "text" else meaning.read_any(cells)
-    if way.kind == "text":
-        return levels.match_levels(cells, way.levels), ""
-    if way.kind == "date":
-        return meaning.read_dates(cells)
-    numbers, remark = meaning.read_numbers(cells)
-    # A spreadsheet stores 5% as 0.05 and exports it as 5%, so a model may have seen either.
-    if remark == meaning.PERCENT_REMARK and way.low < way.high:
-        beyond = [abs(np.clip(x, way.low, way.high) - x) for x in (numbers, numbers / 100)]
-        if np.nansum(beyond[1]) < np.nansum(beyond[0]) and max(-way.low, way.high) <= 2:
-            return numbers / 100, "read 5% as 0.05, like the model's data,"
-    return numbers, remark
+def _series(read: Values) -> Any:
+    if read.levels is None:
+        return read.array
+    return pd.Categorical.from_codes(read.array, pd.Index(read.levels, dtype=object))
 
 
-def _is_row_index(values: pd.Series, place: int, raw: RawTable) -> bool:
+def _is_row_index(read: Values, place: int, raw: RawTable) -> bool:
     """Distinct whole numbers, under no name at the left of a header or under pandas' stand-in."""
-    unnamed = any(raw.names) and not any(raw.names[: place + 1])
-    if not (unnamed or _INDEX_NAME.fullmatch(raw.names[place])) or values.dtype.kind != "f":
+    unnamed, array = any(raw.names) and not any(raw.names[: place + 1]), read.array
+    if not (unnamed or _INDEX_NAME.fullmatch(raw.names[place])) or array.dtype.kind != "f":
         return False
-    is_whole = bool((values % 1 == 0).all())
-    return is_whole and (values.is_unique or values.iloc[:3].tolist() == [0, 1, 2])
+    is_whole = bool((array == np.round(array)).all())
+    return is_whole and (len(np.unique(array)) == len(array) or array[:3].tolist() == [0, 1, 2])

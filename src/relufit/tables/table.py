@@ -1,14 +1,17 @@
 """A table as it was read."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from relufit._util.wording import counted, quoted
+from relufit._util.wording import counted
 from relufit.columns import frames
-from relufit.columns.choices import Choice
+from relufit.columns.cells import Cells, Habits
+from relufit.columns.choices import Choice, TableError
+from relufit.columns.values import TRUTHS, as_numbers, numbers_in
 from relufit.tables.names import find_column
 
 _KINDS = {"f": "numeric", "M": "date", "O": "text"}
@@ -27,6 +30,7 @@ class Table:
     line_word: str = "line"
     row_indexes: tuple[str, ...] = ()  # columns that are only a row index saved with the table
     choices: tuple[Choice, ...] = ()  # other ways to read the file: a workbook's other sheets
+    refused: Mapping[str, TableError] = field(default_factory=dict)  # columns left out, and why
 
     @property
     def account(self) -> str:
@@ -44,18 +48,22 @@ class Table:
 
     def column(self, spelling: str) -> str:
         """The name of the column that a user's spelling means."""
-        return find_column(spelling, list(self.frame.columns))
+        name = find_column(spelling, [*self.frame.columns, *self.refused])
+        if name in self.refused:
+            raise self.refused[name]
+        return name
 
     def numbers(self, spelling: str) -> np.ndarray:
         """A column as floats, with NaN for gaps and dates in seconds since 1970. Refuses text."""
         values = self.frame[self.column(spelling)]
         if isinstance(values.dtype, pd.CategoricalDtype):
-            example = self.example(str(values.name))
-            raise ValueError(f"Column {values.name!r} must hold numbers, but holds text{example}.")
+            cells = Cells.of(
+                str(values.name), values.to_numpy(), values.index, Habits(line_word=self.line_word)
+            )
+            if cells.filled and not numbers_in(cells) and cells.texts[0].lower() not in TRUTHS:
+                raise cells.refusal(
+                    f"must hold numbers, but holds text ({cells.at(cells.filled[0])})"
+                )
+            return as_numbers(cells).array  # such as yes and no, or 00120
         array = values.to_numpy()
         return frames.seconds(array) if array.dtype.kind == "M" else array
-
-    def example(self, name: str) -> str:
-        """A column's first cell and its line, in brackets, to put in a message."""
-        first = self.frame[name].dropna().head(1).items()
-        return "".join(f" ({quoted(cell)} on {self.line_word} {line})" for line, cell in first)

@@ -1,93 +1,158 @@
-"""Rows that sum up other rows, and so are no data."""
+"""Rows that sum up other rows. A row is one only if its label and its arithmetic both say so."""
 
 import re
-from collections.abc import Collection
+import warnings
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from relufit.tables.cells import look_of
-from relufit.tables.names import folded
+from relufit._util.wording import quoted
+from relufit.columns.cells import Cells, Habits, folded
+from relufit.columns.choices import Choice, TableError
+from relufit.columns.numerals import parse_number
 
-_TOTAL = r"(?:grand |sub-? ?)?tota(?:ls?|le|al|ux)|sum|summe|somme|suma|gesamt(?:summe)?|合[计計]"
-_STATISTIC = r"mean|average|avg|median|min(?:imum)?|max(?:imum)?|count|std|stdev|sd|mittelwert"
-_CLOSING = re.compile(rf"(?:{_TOTAL}|({_STATISTIC})|overall)\W*|(?:grand )?totals?[ :(].*")
-_SUBTOTAL = re.compile(r"(?:(.+) )?(?:sub-? ?)?totals?:?|(?:sub-? ?)?totals?:? (.+)")
-_MAY_BE_SUBTOTAL = re.compile("total", re.IGNORECASE)
-MAX_CLOSING_ROWS = 8
+CLOSING_ROWS = 10
+SURE = 3  # columns that agree; Max may be a name, and have the largest value by chance
 
-
-def labelled_totals(cells: pd.DataFrame, known: Collection[str] = ()) -> list[int]:
-    """The lines of closing rows such as Total or Mean, and of subtotals, among raw cells.
-
-    A label is a true level if other rows have it too, or if it is `known` to a model.
-    """
-    texts = [values for _, values in cells.items() if values.dtype == object]
-    found = {line for values in texts for line in _subtotals(values, known)}
-    closing, is_sure = [], False
-    for place in range(len(cells) - 1, max(len(cells) - 1 - MAX_CLOSING_ROWS, 1), -1):
-        labels = [values for values in texts if _is_closing_label(values, place, known)]
-        if not labels and cells.index[place] not in found:
-            break
-        closing.append(cells.index[place])
-        is_sure = is_sure or not labels or _is_sure_label(labels[0], place)
-    if is_sure or len(closing) > 1 or (closing and _ends_with_means(cells)):
-        found.update(closing)
-    return sorted(found)
+_SUM = "tota(?:ls?|le|al|ux)|sum|summe|somme|suma|gesamt(?:summe)?|overall|合[计計]"
+_TOTAL = re.compile(rf"(?:.* )?(?:sub-? ?)?(?:{_SUM})\b.*")
+_STATISTICS: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(("mean", "average", "avg", "mittelwert"), np.nanmean),
+    **dict.fromkeys(("min", "minimum"), np.nanmin),
+    **dict.fromkeys(("max", "maximum"), np.nanmax),
+    **dict.fromkeys(("std", "stdev", "sd", "std dev"), lambda x, axis: np.nanstd(x, axis, ddof=1)),
+    "median": np.nanmedian,
+    "count": lambda x, axis: (~np.isnan(x)).sum(axis),
+}
+Loaded = Sequence[np.ndarray | Cells]
 
 
-def _is_closing_label(values: pd.Series, place: int, known: Collection[str]) -> bool:
-    cell = values.iloc[place]
-    if not isinstance(cell, str) or folded(cell) in known or not _CLOSING.fullmatch(folded(cell)):
+def total_rows(
+    columns: Loaded, lines: np.ndarray, habits: Habits, known: Collection[str]
+) -> list[int]:
+    """The places of totals and closing statistics. A label `known` to a model is a level."""
+    kept = np.isin(lines, habits.options.keep_row)
+    labels = {
+        k: rows for k, rows in _labels(columns).items() if k not in known and not kept[rows].any()
+    }
+    is_data, last = np.ones(len(lines), bool), len(lines) - 1
+    is_data[[row for rows in labels.values() for row in rows]] = False
+    with warnings.catch_warnings(action="ignore"):  # columns of gaps, and overflow
+        tail = _numbers(columns, slice(-100, None), habits)
+        towers = abs(tail[-1]) > np.nanmax(abs(tail[:-1]), axis=0, initial=0)
+        is_suspect = (
+            last > 3 and not kept[-1] and 2 * towers.sum() >= max((~np.isnan(tail[-1])).sum(), 1)
+        )
+        if not (labels or is_suspect):
+            return []
+        numbers = _numbers(columns, slice(None), habits)
+        agreeing = {k: _agreeing(k, rows, numbers, is_data) for k, rows in labels.items()}
+        least = 1 if sum(agreeing.values()) >= SURE else SURE
+        found = sorted({row for k, rows in labels.items() if agreeing[k] >= least for row in rows})
+        if is_suspect and last not in found:
+            label = next((k for k in labels if labels[k] == [last]), "")
+            found += [last] * _ends_with_sums(
+                columns, numbers, is_data, label, int(lines[-1]), habits
+            )
+    return found
+
+
+def _labels(columns: Loaded) -> dict[str, list[int]]:
+    """The rows that carry each label: a total's anywhere, and a statistic's once, near the end."""
+    labels: dict[str, list[int]] = {}
+    for cells in (column for column in columns if isinstance(column, Cells)):
+        text, closing = "\n".join(cells.distinct).lower(), set(cells.codes[-CLOSING_ROWS:].tolist())
+        has_totals = any(
+            hint in text for hint in ("tota", "sum", "somme", "gesamt", "overall", "合")
+        )
+        for k in range(len(cells.distinct)) if has_totals else closing:
+            label = folded(cells.distinct[k]).strip(" :.*")
+            is_statistic = label in _STATISTICS and k in closing and cells.counts[k] == 1
+            is_rare = 2 * cells.counts[k] <= len(cells.codes)  # or else it describes the data
+            if is_statistic or (is_rare and _TOTAL.fullmatch(label)):
+                labels.setdefault(label, []).extend(np.flatnonzero(cells.codes == k).tolist())
+    return labels
+
+
+def _numbers(columns: Loaded, rows: slice, habits: Habits) -> np.ndarray:
+    """(rows, columns), with NaN for whatever is no number."""
+
+    def numbers(column: np.ndarray | Cells) -> np.ndarray:
+        if isinstance(column, np.ndarray):
+            return column[rows] if column.dtype.kind == "f" else np.full(len(column[rows]), np.nan)
+        present, codes = np.unique(column.codes[rows], return_inverse=True)
+        parsed = [(k, parse_number(column.distinct[k])) for k in present.tolist()]
+        return np.array(
+            [column.typed.get(k, n.value(habits.decimal) if n else np.nan) for k, n in parsed]
+        )[codes]
+
+    return np.column_stack([*map(numbers, columns)])
+
+
+def _agreeing(label: str, rows: list[int], numbers: np.ndarray, is_data: np.ndarray) -> int:
+    """How many columns hold what the label says, in the worst of its rows. One sum is SURE."""
+    data, after = numbers[is_data], 0
+    for row in sorted(set(rows)):
+        value = numbers[row]
+        half = max((~np.isnan(value)).sum() / 2, 1)
+        digits = np.array([len(f"{x:.9f}".rstrip("0").partition(".")[2]) for x in value])
+        slack = np.maximum(0.5 * 10.0**-digits, 1e-9 * abs(value))  # half the last digit shown
+        if label in _STATISTICS:
+            hits = (
+                abs(_STATISTICS[label](data, axis=0) - value) <= slack
+                if len(data) > 1
+                else slack < 0
+            )
+            is_mean = _STATISTICS[label] is np.nanmean and len(data) > 2 and (hits * digits).any()
+            return (SURE if is_mean else int(hits.sum())) * bool(hits.sum() >= half)
+        is_mean = len(data) > 2 and (abs(np.nanmean(data, 0) - value) <= slack).sum() >= max(
+            2 * half, 2
+        )
+        slack = np.where(
+            digits > 0, 4 * slack, np.minimum(2e-3 * abs(value), 3)
+        )  # terms were rounded too
+        is_whole = (abs(np.nansum(data, 0) - value) <= slack) & ((abs(data) > 0).sum(0) > 1)
+        # A subtotal holds the sums of some of the rows right above it.
+        sums = np.nancumsum(numbers[after:row][is_data[after:row]][::-1], axis=0)
+        sizes = (
+            np.flatnonzero(((abs(sums - value) <= slack) & (value != 0)).sum(axis=1) >= half) + 1
+        )
+        if not (is_mean or is_whole.any() or (sizes > 1).any() or (len(sizes) and len(rows) > 1)):
+            return len(sizes)
+        after = row + 1
+    return SURE
+
+
+def _ends_with_sums(
+    columns: Loaded, numbers: np.ndarray, is_data: np.ndarray, label: str, line: int, habits: Habits
+) -> bool:
+    """An empty label marks a total too. A label without the sums, or sums with none, is a doubt."""
+    value, above = numbers[-1], numbers[:-1][is_data[:-1]]
+    doubles = value == 2 * numbers[-2]  # as in 1, 1, 2, 4, 8
+    sums = (
+        np.isclose(np.nansum(above, 0), value, 1e-9, 0) & ((abs(above) > 0).sum(0) > 3) & ~doubles
+    )
+    filled = int((~np.isnan(value)).sum())
+    texts = [
+        c.distinct[c.codes[-1]]
+        for c, x in zip(columns, value, strict=True)
+        if isinstance(c, Cells) and np.isnan(x)
+    ]
+    has_sums = sums.sum() == filled or 2 * sums.sum() >= max(filled, 4)
+    is_blank = "" in texts or (np.isnan(value) & ~np.isnan(above).any(axis=0)).any()
+    if has_sums and is_blank and sums.sum() > 1:
+        return True
+    if has_sums and not any(texts):
+        doubt = "has no label, but holds"
+    elif (
+        re.fullmatch(f"(grand )?({_SUM})", label)
+        and (abs(value) > 2 * np.nanmax(abs(above), 0, initial=0)).any()
+    ):
+        doubt = f"is labelled {quoted(label)}, but does not hold"
+    else:
         return False
-    return int((values == cell).sum()) == 1
-
-
-def _is_sure_label(values: pd.Series, place: int) -> bool:
-    """Among a few repeated levels, Average or Max may be one more."""
-    parts = _CLOSING.fullmatch(folded(values.iloc[place]))
-    return not (parts and parts[1]) or values.is_unique or _holds_values(values.dropna().tolist())
-
-
-def _holds_values(cells: list[str]) -> bool:
-    looks = [look_of(cell.strip()) for cell in cells[:50]]
-    return looks.count("value") > looks.count("word")
-
-
-def _ends_with_means(cells: pd.DataFrame) -> bool:
-    numbers = cells.select_dtypes(float)
-    above, last = numbers.iloc[:-1], numbers.iloc[-1].dropna()
-    with np.errstate(over="ignore", invalid="ignore"):
-        near = (above.mean() - last).abs() <= 0.05 * above.std()
-    return 2 * near.sum() > len(last)
-
-
-def _subtotals(values: pd.Series, known: Collection[str]) -> list[int]:
-    """Rows labelled Subtotal, or North total under North, or Total among numbers or dates."""
-    distinct = values.dropna().unique().tolist()
-    if not _MAY_BE_SUBTOTAL.search("\n".join(distinct)):
-        return []
-    levels = set(map(folded, distinct))
-    among_values = _holds_values(distinct)
-    labels = []
-    for cell in distinct:
-        if (parts := _SUBTOTAL.fullmatch(folded(cell))) and folded(cell) not in known:
-            says_sub = re.search(r"\bsub-? ?total", folded(cell))
-            if among_values or says_sub or (parts[1] or parts[2]) in levels:
-                labels.append(cell)
-    return values.index[values.isin(labels)].tolist()
-
-
-def ends_with_sums(frame: pd.DataFrame) -> bool:
-    """Whether the last row, with no label that we know, holds the sums of the numbers above it."""
-    tried = matched = 0
-    for _, column in frame.items():
-        if column.dtype.kind != "f" or np.isnan(last := column.iloc[-1]):
-            continue
-        tried += 1
-        above = column.to_numpy()[:-1]
-        # Among small counts of either sign, a row equals the sum by chance; it is then no outlier.
-        if abs(last) > np.nanmax(abs(above), initial=0) and np.count_nonzero(above) >= 4:
-            with np.errstate(over="ignore", invalid="ignore"):
-                matched += bool(abs(np.nansum(above) - last) <= 1e-9 * abs(last))
-    return matched > 0 and (matched == tried or (matched >= 2 and 2 * matched >= tried))
+    choices = [Choice("it is a total", "skip_row", line), Choice("it is data", "keep_row", line)]
+    raise TableError(
+        f"{habits.line_word.title()} {line} {doubt} the sums of the rows above it.", choices
+    )

@@ -1,110 +1,184 @@
-"""The table on a spreadsheet's sheet. Its cells take the same way as those of a CSV file."""
+"""The table on a spreadsheet's sheet. Its numbers, dates and durations keep their types."""
 
 import datetime
 import io
 import re
 import zipfile
 import zlib
+from collections.abc import Collection, Iterator
 from typing import Any
+from xml.etree import ElementTree
 
-from python_calamine import (
-    CalamineError,
-    CalamineWorkbook,
-    MergedCellsNotSupported,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+import numpy as np
+import python_calamine as calamine
 
 from relufit._util.wording import listed, quoted
-from relufit.columns.choices import ReadOptions
-from relufit.tables import limits
-from relufit.tables.cells import RawTable, look_of
-from relufit.tables.delimited import as_lines, read_lines
-from relufit.tables.names import folded
-from relufit.tables.records import Dialect
+from relufit.columns import frames
+from relufit.columns.cells import folded
+from relufit.columns.choices import Choice, ReadOptions, TableError
+from relufit.tables.layout import HEAD_LINES, data_lines, find_layout
+from relufit.tables.raw import RawTable, check_bytes, check_columns, check_limit, find_habits
+from relufit.tables.rows import WORD, look_of
 
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OverflowError)
-_LAST_CELL = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+MAX_BYTES = 2**30
+MAX_CELLS = 100_000_000
+_DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError)
+_TIMES = {datetime.time, datetime.timedelta}
+_DAY_ZERO = datetime.datetime(1899, 12, 31)
 
 
 def read_workbook(data: bytes, options: ReadOptions) -> RawTable:
     try:
-        if data.startswith(b"PK"):
-            _check_archive(data, min(options.max_bytes, limits.MAX_WORKBOOK_BYTES))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        name = _choose_sheet(book, options.sheet)
-        cells = _cells(book, name)
-    except _DAMAGE as error:
-        raise ValueError(
-            f"It cannot be opened as a workbook ({error}). If it is a zip archive, unpack it first."
-        ) from None
-    mark = "," if options.decimal == "comma" else "."
-    rows = ([_spelled(cell, mark) for cell in row] for row in cells)
-    table = read_lines(as_lines(rows, ","), Dialect(",", "row"), options)
-    if len(book.sheet_names) > 1:
-        table.notes.insert(0, f"sheet {quoted(name)} of {len(book.sheet_names)} (see --sheet)")
-    return table
+        archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
+        if archive:
+            _check_archive(archive, min(options.max_bytes, MAX_BYTES))
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheet = _choose_sheet(book, options.sheet)
+        cells = _cells(
+            book, sheet, has_merges=not archive or "content.xml" not in archive.namelist()
+        )
+        percents = list(_percent_cells(archive, book.sheet_names.index(sheet))) if archive else []
+    except TableError:
+        raise
+    except (
+        *_DAMAGE,
+        EOFError,
+        RuntimeError,
+        OverflowError,
+        LookupError,
+        OSError,
+        ValueError,
+    ) as error:
+        cause = f"It cannot be opened as a workbook ({error})."
+        raise TableError(f"{cause} If it is a zip archive, unpack it first.") from None
+    others = [name for name in book.sheet_names if name != sheet]
+    choices = [Choice(f"the table is on sheet {quoted(name)}", "sheet", name) for name in others]
+    top = enumerate(cells[: (options.header_row or 0) + HEAD_LINES], 1)
+    head = [_spelled(row) if n not in options.skip_row else [] for n, row in top]
+    if (layout := find_layout(head, options.header_row)) is None:
+        raise TableError(f"Its sheet {quoted(sheet)} is empty, or has no rows of data.", choices)
+    check_columns(len(layout.pattern.kinds))
+    notes = [f"sheet {quoted(sheet)} of {len(others) + 1} (see --sheet)"] * bool(others) + [
+        *layout.notes
+    ]
+    values = (cells[i][j] for i in layout.run for j in layout.pattern.values)
+    habits = find_habits((c.strip() for c in values if type(c) is str), options, "row", ",")
+    for i, j in percents:  # stored as 0.05, but shown and exported as 5%
+        if i < len(cells) and j < len(cells[i]) and type(cells[i][j]) in (float, int):
+            cells[i][j] = f"{100 * cells[i][j]:.15g}%".replace(".", habits.decimal or ".")
+
+    def load(spelled: Collection[int]) -> tuple[np.ndarray, list[np.ndarray]]:
+        repeats = cells[layout.start - len(layout.heading) : layout.start]
+        suspects = (
+            n
+            for n, row in enumerate(cells, 1)
+            if float not in map(type, row) or str(row[0])[:1] == "#" or row in repeats
+        )
+        lines = data_lines(
+            layout, lambda n: _spelled(cells[n - 1]), len(cells), suspects, options, notes
+        )
+        grid = np.array(cells, object)[lines - 1]
+        return lines, [_typed(column, j in spelled) for j, column in enumerate(grid.T)]
+
+    names = layout.names + [""] * (len(layout.pattern.kinds) - len(layout.names))
+    return RawTable(names, load, habits, layout.units, notes, choices)
 
 
-def _check_archive(data: bytes, max_bytes: int) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if "header.npy" in archive.namelist():
-            raise ValueError("It is a model file, where a table is needed.")
-        limits.check_bytes(sum(entry.file_size for entry in archive.infolist()), max_bytes)
-        # A sheet is held as a full grid, so one far-off cell could take all memory.
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/"):
-                with archive.open(name) as sheet:
-                    last = _LAST_CELL.search(sheet.read(4096))
-                if last:
-                    width = sum((c - 64) * 26**i for i, c in enumerate(reversed(last[1])))
-                    limits.check_cells(width * int(last[2]), limits.MAX_WORKBOOK_CELLS)
+def _spelled(row: list[Any]) -> list[str]:
+    texts = (cell.total_seconds() if type(cell) is datetime.timedelta else cell for cell in row)
+    return [" ".join(frames.level_text(cell).splitlines()) for cell in texts]
 
 
-def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> str:
+def _typed(column: np.ndarray, is_spelled: bool) -> np.ndarray:
+    gaps = column == ""
+    types = set(map(type, column[~gaps]))
+    days = (
+        [cell for cell in column if isinstance(cell, datetime.date)] if types - {float, str} else []
+    )
+    if days and all(day.year == 1900 for day in days):  # h:mm cells of more than a day
+        whole = (np.datetime64(day, "us").item() - _DAY_ZERO for day in days)
+        spans = [span + datetime.timedelta(days=span.days >= 60) for span in whole]
+        if types & _TIMES or any(span.seconds for span in spans):
+            column[[isinstance(cell, datetime.date) for cell in column]] = spans
+            types = set(map(type, column[~gaps]))
+    if types <= {float, int} and not is_spelled:
+        return np.where(gaps, np.nan, column).astype(float)
+    if types <= _TIMES and not is_spelled:
+        return np.round(np.array([*map(frames.as_number, column)]) * 1e6).astype("m8[us]")
+    return np.where(gaps, np.array(None), column)
+
+
+def _check_archive(archive: zipfile.ZipFile, max_bytes: int) -> None:
+    if "header.npy" in archive.namelist():
+        raise TableError("It is a model file, where a table is needed.")
+    check_bytes(sum(entry.file_size for entry in archive.infolist()), max_bytes)
+    # A sheet is held as a full grid, so one far-off cell could take all memory.
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/"):
+            with archive.open(name) as sheet:
+                last = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
+            check_limit(_place(last[1]) * int(last[2]) if last else 0, MAX_CELLS, "cells")
+
+
+def _place(letters: bytes) -> int:
+    return sum((letter - 64) * 26**i for i, letter in enumerate(reversed(letters)))
+
+
+def _percent_cells(archive: zipfile.ZipFile, sheet: int) -> Iterator[tuple[int, int]]:
+    """The row and column of each cell that is formatted as a percentage, which calamine omits."""
+
+    def elements(member: str, path: str) -> list[ElementTree.Element]:
+        found = f"xl/{member}" in archive.namelist()
+        return ElementTree.fromstring(archive.read(f"xl/{member}")).findall(path) if found else []
+
+    formats = {"9": "0%", "10": "0.00%"}
+    formats |= {
+        e.attrib["numFmtId"]: e.attrib["formatCode"] for e in elements("styles.xml", "{*}numFmts/*")
+    }
+    codes = (formats.get(e.get("numFmtId", ""), "") for e in elements("styles.xml", "{*}cellXfs/*"))
+    if styles := [
+        b"%d" % k for k, code in enumerate(codes) if "%" in re.sub(r'".*?"|\\.', "", code)
+    ]:
+        ids = elements("workbook.xml", "{*}sheets/*")[sheet].attrib
+        link = next(value for key, value in ids.items() if key.endswith("}id"))
+        targets = {
+            e.get("Id"): e.attrib["Target"] for e in elements("_rels/workbook.xml.rels", "*")
+        }
+        xml = archive.read("xl/" + targets[link].removeprefix("/xl/"))
+        for letters, row in re.findall(
+            rb'c r="([A-Z]+)(\d+)"[^>]*? s="(?:%b)"' % b"|".join(styles), xml
+        ):
+            yield int(row) - 1, _place(letters) - 1
+
+
+def _choose_sheet(book: calamine.CalamineWorkbook, wanted: str | None) -> str:
     """The first sheet that holds a table of numbers, unless it is tiny beside another."""
+    choices = [Choice(f"{quoted(name)} is meant", "sheet", name) for name in book.sheet_names]
     if wanted is not None:
         for number, name in enumerate(book.sheet_names, 1):
-            if folded(wanted) == folded(name) or wanted == str(number) not in book.sheet_names:
+            if (
+                folded(str(wanted)) == folded(name)
+                or str(wanted) == str(number) not in book.sheet_names
+            ):
                 return name
-        raise ValueError(f"It has no sheet {wanted!r}, only {listed(book.sheet_names)}.")
-    names = [
-        sheet.name
-        for sheet in book.sheets_metadata
-        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-    ]
-    if not names:
-        raise ValueError("It has no visible sheet. Name a hidden one with --sheet.")
-    if len(names) == 1:
-        return names[0]
+        raise TableError(f"It has no sheet {wanted!r}, only {listed(book.sheet_names)}.", choices)
     counts = {}
-    for name in names:
+    shown = calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible
+    names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
+    if not names:
+        raise TableError("It has no visible sheet.", choices)
+    for name in names if len(names) > 1 else ():
         top = book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=100)
-        counts[name] = sum(look_of(_spelled(cell, ".")) == "value" for row in top for cell in row)
-    return next(name for name in names if 4 * counts[name] >= max(counts.values()))
+        counts[name] = sum(look_of(cell) not in ("", WORD) for row in top for cell in _spelled(row))
+    return next((name for name in counts if 4 * counts[name] >= max(counts.values())), names[0])
 
 
-def _cells(book: CalamineWorkbook, name: str) -> list[list[Any]]:
+def _cells(book: calamine.CalamineWorkbook, name: str, has_merges: bool) -> list[list[Any]]:
     """A cell that is merged over several rows belongs to each of them."""
-    try:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-    except MergedCellsNotSupported:  # in an .ods file
-        return book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-            skip_empty_area=False
-        )
+    sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
     cells = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if has_merges else ():
         for row in cells[top + 1 : bottom + 1]:
             if left == right < len(row):
                 row[left] = cells[top][left]
     return cells
-
-
-def _spelled(cell: Any, mark: str) -> str:
-    if isinstance(cell, float):
-        text = repr(cell).removesuffix(".0")
-        # With a fourth decimal, 1.234 cannot be mistaken for a thousand and more.
-        return (text + "0" * (text[-4:-3] == "." and abs(cell) >= 1)).replace(".", mark)
-    if isinstance(cell, datetime.timedelta):
-        return _spelled(cell.total_seconds(), mark)
-    return " ".join(str(cell).splitlines())

@@ -45,11 +45,12 @@ def command(
     import pandas as pd
 
     from relufit._util.atomic import replacing
-    from relufit.cli.tables import read_for_model, write_csv
+    from relufit.cli.csv_output import write_csv
     from relufit.columns.columns import knows_ranges
     from relufit.network.model_file import load
     from relufit.network.network import as_network
     from relufit.report.explanation import explain
+    from relufit.tables import read_for_model
 
     loaded = load(model)
     read = read_for_model(data, loaded, reading)

@@ -29,24 +29,25 @@ def read_for_model(
     source: Source,
     model: Network | Polyline,
     options: ReadOptions | None = None,
-    targets: Sequence[str] = (),
+    targets: Sequence[str | Column] = (),
     keep_others: bool = False,
 ) -> ModelTable:
     """The model's columns, found by name, or by position if the model has no names.
 
-    Those of `targets` that the file has are read as numbers. With `keep_others`, the remaining
-    columns are kept as they are spelled.
+    Those of `targets` that the file has are read as numbers, or as their Column says. With
+    `keep_others`, the remaining columns are kept as they are spelled.
     """
     columns = model.columns.each
     is_named = model.columns.named
     outputs = model.output_names if isinstance(model, Network) else [model.y_name or ""]
     found: dict[str, str] = {}
+    truths = {c.name: c for c in (Column(t) if isinstance(t, str) else t for t in targets)}
 
     def plan(names: list[str]) -> Plan:
-        found.update(_find(columns, names, is_named, [*targets, *outputs]))
+        found.update(_find(columns, names, is_named, [*truths, *outputs]))
         ways = {found[column.name]: column for column in columns}
         rest = [name for name in names if name not in ways]
-        ways |= {name: Column(name) for name in match_columns(targets, rest).values()}
+        ways |= {name: truths[key] for key, name in match_columns(list(truths), rest).items()}
         return {name: ways.get(name, "verbatim") for name in names if keep_others or name in ways}
 
     table = read_planned(source, options or ReadOptions(), plan)
