@@ -102,3 +102,14 @@ def test_any_text_gives_a_formula_or_a_value_error(text):
         return
     values = dict.fromkeys([*formula.variables, "x"], np.array([-1.0, 0.0, 2.0]))
     assert formula.evaluate(values).shape == (3,)
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [("sin(πx)", "π*x"), ("sin(pix)", "pi*x"), ("sinx", "sin(x)"), ("1 + cos2x", "cos(2*x)")],
+)
+def test_names_that_run_together_are_refused_unless_they_are_declared(text, advice):
+    with pytest.raises(ValueError) as refusal:
+        parse_formula(text)
+    assert f"{advice} in place of" in str(refusal.value)
+    assert parse_formula("logx + cost", ["logx"]).variables == ("logx", "cost")

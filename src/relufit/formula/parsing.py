@@ -59,6 +59,8 @@ _FUNCTIONS: dict[tuple[str, int], Callable[..., Tree]] = {
     ("clip", 3): lambda x, low, high: call("min", call("max", x, low), high),
 }
 FUNCTION_NAMES = sorted({name for name, _ in _FUNCTIONS})
+# As a variable, sinx would silently give another curve. Only x is meant, so cost stays a name.
+_MISSING_BRACKETS = re.compile(rf"({'|'.join(['ln', *FUNCTION_NAMES[::-1]])})(\d?x)")
 
 
 @dataclass(frozen=True)
@@ -154,6 +156,11 @@ class _Reader:
             return name
         if name in FUNCTION_NAMES and name != "gamma":  # which is a common name for a variable
             raise ValueError(f"{name} is a function. Write {name}(x).")
+        if bare := _MISSING_BRACKETS.fullmatch(name):
+            raise ValueError(f"Write {bare[1]}({'*'.join(bare[2])}) in place of {name}.")
+        if name == "pix" or ("π" in name and name != "π"):
+            product = "*".join(filter(None, re.split("(π|^pi)", name)))
+            raise ValueError(f"Write * for multiplication: {product} in place of {name}")
         return CONSTANTS.get(name, name)
 
     def _text(self, node: ast.expr) -> str:
