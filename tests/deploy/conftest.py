@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from relufit import ReluRegressor
 from relufit.columns.columns import Column, Columns
 from relufit.network.activations import PolylineUnits
 from relufit.network.input_stage import PolylineInputs
@@ -108,3 +109,27 @@ def _run_c(done, inputs):
 def run_c():
     """Compile an exported model.h strictly, and give its outputs for some inputs."""
     return _run_c
+
+
+@pytest.fixture(scope="session")
+def boards(extra):
+    """The compilers and simulators: a skip for a newcomer, a failure in CI."""
+    programs = ("gcc", "g++", "avr-gcc", "simavr", "arm-none-eabi-gcc")
+    if not all(map(shutil.which, programs)) and not os.environ.get("RELUFIT_TEST_ALL"):
+        pytest.skip(f"needs {', '.join(programs)}")
+    extra("unicorn")
+    return extra("benchmarks.boards")
+
+
+@pytest.fixture(scope="session")
+def sensor():
+    """A pressure sensor's readings at 84 set points, and at fresh points between them."""
+
+    def readings(p, t):
+        adc = 300 + 30 * p * (1 - 0.002 * (t - 25)) - 0.02 * p**2
+        return np.column_stack([adc + 1.5 * (t - 25) + 0.01 * (t - 25) ** 2, t]), p
+
+    grid = np.meshgrid(np.linspace(0, 100, 21), [-20.0, 10, 40, 85])
+    X, p = readings(*map(np.ravel, grid))
+    fresh = readings(*np.random.default_rng(7).uniform([0, -20], [100, 85], (20_000, 2)).T)
+    return ReluRegressor("fast").fit(X, p), (X, p), fresh

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 from relufit import Network, ReluRegressor, compress, load, optimize
+from relufit.columns.columns import Columns
+from relufit.deploy.compression.between import rows_between
 from relufit.deploy.compression.pruning import without_steady_units
 from relufit.network.member import Layer
 
@@ -26,7 +28,9 @@ def test_it_stays_close_and_says_how_close(full_and_small):
     (full, small), (table, _), (fresh, y) = full_and_small, shop_table(600, 0), shop_table(2000, 1)
     assert small.depth <= 2 and small.width <= 16
     apart = np.sqrt(np.mean((small.predict(table) - full.predict(table)) ** 2))
-    assert small.facts["compression"]["rmse"] == pytest.approx([apart])
+    assert small.facts["compression"]["rmse_at_rows"] == pytest.approx([apart])
+    anew = np.sqrt(np.mean((small.predict(fresh) - full.predict(fresh)) ** 2))
+    assert 0.7 < small.facts["compression"]["rmse"][0] / anew < 1.5
     assert np.std(small.predict(fresh) - y) < 1.05 * np.std(full.predict(fresh) - y)
 
 
@@ -61,6 +65,39 @@ def test_a_tolerance_finds_a_small_network():
     assert small.width <= 8 and np.std(small.predict(X) - wasteful.predict(X)) < 0.01
     with pytest.raises(ValueError, match="Raise the tolerance"):
         compress(wasteful, X, depth=1, width=1, tolerance=0.01)
+
+
+def test_the_distance_holds_between_a_grids_levels_c27(sensor):
+    model, (X, _), (fresh, _) = sensor
+    small = compress(model, X, tolerance=0.1)
+    errors, stated = small.predict(fresh) - model.predict(fresh), small.facts.compression
+    assert stated.rmse[0] <= 0.1
+    assert stated.rmse[0] == pytest.approx(np.sqrt(np.mean(errors**2)), rel=0.3)
+
+
+def test_a_tolerance_may_be_a_worst_error(sensor):
+    model, (X, _), (fresh, _) = sensor
+    small = compress(model, X, depth=1, tolerance=0.3, worst=True)
+    assert abs(small.predict(fresh) - model.predict(fresh)).max() <= 0.3
+    assert small.facts.compression.worst[0] <= 0.3
+
+
+def test_rows_fill_a_grid_but_keep_to_a_correlation_and_a_curve():
+    rng = np.random.default_rng(0)
+    level, angle = rng.choice([0.0, 10, 30], 600), rng.uniform(0, 2 * np.pi, 600)
+    follower, flag = 2 * level + rng.uniform(-1, 1, 600), rng.integers(2, size=600)
+    rows = rows_between(np.column_stack([level, follower, flag]), Columns.bare(3), 5000, rng)
+    assert np.histogram(rows[:, 0], 10, (0, 30))[0].min() > 100 and set(rows[:, 2]) == {0, 1}
+    assert np.quantile(abs(rows[:, 1] - 2 * rows[:, 0]), 0.99) < 4
+    ring = rows_between(np.column_stack([np.cos(angle), np.sin(angle)]), Columns.bare(2), 5000, rng)
+    assert abs(np.hypot(*ring.T) - 1).max() < 0.1
+
+
+def test_a_budget_too_small_gets_the_least_that_works(networks):
+    network, X = networks["plain"]([2, 8, 1]), np.random.default_rng(0).uniform(-1, 1, (50, 2))
+    with pytest.raises(ValueError, match="The smallest takes") as refusal:
+        compress(network, X, flash=100)
+    assert compress(network, X, flash=refusal.value.least).width <= 1
 
 
 def test_units_that_never_switch_are_removed():

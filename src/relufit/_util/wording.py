@@ -1,5 +1,6 @@
 """Words for messages, and users' text made safe for a CSV file."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -9,6 +10,12 @@ _HARMLESS = re.compile(r"[+-]|[+-]?[0-9.,]+(?:[eE][+-]?[0-9]+)?%?")
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def rounded_up(error: float) -> str:
+    """Four digits that never understate the error."""
+    shown = float(f"{error:.3e}")
+    return f"{shown if shown >= error else shown + 10 ** (math.floor(math.log10(error)) - 3):.4g}"
 
 
 def csv_cell(text: str) -> str:

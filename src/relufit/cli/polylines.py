@@ -8,7 +8,7 @@ import typer
 
 from relufit._util.atomic import replacing
 from relufit.cli.options import ReadOptions
-from relufit.cli.terminal import check_output, say
+from relufit.cli.terminal import check_output, printable, say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,7 +95,12 @@ def read_curve(
 
 
 def write_outputs(
-    result: Any, output: Path | None, plot: Path | None, draw: Callable[[Any], object]
+    result: Any,
+    output: Path | None,
+    plot: Path | None,
+    draw: Callable[[Any], object],
+    precision: str | None = None,
+    scales: dict[str, float] | None = None,
 ) -> None:
     """Save the result, and the picture that `draw` makes on a figure."""
     if output is not None:
@@ -104,7 +109,9 @@ def write_outputs(
         else:
             from relufit.deploy.exporting import export
 
-            export(result, output)
+            done = export(result, output, precision=precision, scales=scales)
+            if done.format == "c":
+                print(printable(f"\n{done.description}"))
         say(f"Saved {output}.")
     if plot is not None:
         from matplotlib.figure import Figure

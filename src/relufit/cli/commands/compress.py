@@ -1,10 +1,11 @@
 """`relufit compress`: one small network that stands in for a saved model."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from relufit.cli.c_options import FlashOption, PrecisionOption
 from relufit.cli.options import ReadOptions, TableArgument, reads_table
 from relufit.cli.terminal import check_output, printable, progress_bar, say
 
@@ -20,10 +21,15 @@ def command(
         float | None,
         typer.Option(help="Find the smallest network within this RMSE, in the target's units."),
     ] = None,
+    worst: Annotated[
+        bool, typer.Option("--worst", help="Aim at the worst error; a tolerance is then one too.")
+    ] = False,
+    flash: FlashOption = None,
+    precision: PrecisionOption = None,
     *,
     reading: ReadOptions,
 ) -> None:
-    """Train one small network to match a model at and around the rows of a table.
+    """Train one small network to match a model at the rows of a table and between them.
 
     The table needs the model's inputs, not its target. The result works wherever a model does.
 
@@ -32,10 +38,12 @@ def command(
       relufit compress model.npz data.csv -o small.npz
       relufit compress model.npz data.csv --depth 3 --width 64 -o small.npz
       relufit compress model.npz data.csv --tolerance 0.5 -o small.npz
+      relufit compress model.npz data.csv --flash 2048 --worst -o small.npz
     """
     check_output(output, model, data, writes=".npz")
 
     from relufit.deploy.compression import compress
+    from relufit.deploy.exporting.c.budgets import flash_of
     from relufit.deploy.importing import import_network
     from relufit.tables import read_for_model
 
@@ -43,7 +51,8 @@ def command(
     read = read_for_model(data, full, reading)
     say(read.account)
     with progress_bar("Compressing") as progress:
-        small = compress(full, read.inputs, depth, width, tolerance, progress=progress)
+        aims: dict[str, Any] = {"worst": worst, "flash": flash, "precision": precision}
+        small = compress(full, read.inputs, depth, width, tolerance, **aims, progress=progress)
     small.save(output)
 
     shape = " and ".join(map(str, small.widths)) or "no"
@@ -54,3 +63,7 @@ def command(
         rmse, worst, share = (distance[key][k] for key in ("rmse", "worst", "relative_rmse"))
         figures = f"RMSE {rmse:.3g} ({share:.1%} of its spread), at worst {worst:.3g}"
         print(printable(f"Distance from the full model on {name}: {figures}."))
+    print("Measured at the rows and on fresh points between them.")
+    if precision := distance["precision"]:
+        size = f"at most {flash_of(small, precision):,} bytes of flash"
+        print(f"relufit export {output} NAME.h writes it in {precision}, in {size}.")

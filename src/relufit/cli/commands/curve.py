@@ -1,11 +1,13 @@
 """`relufit curve`: the best polyline through two columns of a table."""
 
 from enum import StrEnum
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 
 from relufit.cli import polylines
+from relufit.cli.c_options import FlashOption, Precision, PrecisionOption, ScaleOption, read_scales
 from relufit.cli.options import ReadOptions, TableArgument, reads_table
 from relufit.cli.terminal import printable
 
@@ -52,6 +54,9 @@ def command(
         list[str] | None, _rule("A flat piece: first, last or its number.", "PIECE")
     ] = None,
     min_points: Annotated[int | None, _rule("The least number in a piece.", "N")] = None,
+    flash: FlashOption = None,
+    precision: PrecisionOption = None,
+    scale: ScaleOption = None,
     *,
     reading: ReadOptions,
 ) -> None:
@@ -71,14 +76,14 @@ def command(
     inputs, values, *weighting = polylines.read_curve(data, reading, x, y, weights)
     dates = inputs.dtype.kind == "M"
     slopes = _ranges("--slope-range", slope_range, dates=False)
-    fit = fit_polyline(
+    with_pieces = partial(
+        fit_polyline,
         inputs,
         values,
-        pieces,
-        _places("--knots", knots, dates),
-        weighting[0] if weighting else None,
-        through and [_point(text, dates) for text in through],
-        shape and [each.value for each in shape],
+        knots=_places("--knots", knots, dates),
+        weights=weighting[0] if weighting else None,
+        through=through and [_point(text, dates) for text in through],
+        shape=shape and [each.value for each in shape],
         slope_bounds=None if slopes is None else slopes / (DAY if dates else 1),
         flat=flat and [_piece_index(text) for text in flat],
         fixed_kinks=_places("--fixed-kinks", fixed_kinks, dates),
@@ -87,10 +92,20 @@ def command(
         loss="huber" if huber else "squared",
         outside="hold" if hold else "extend",
     )
+    fit, scales = with_pieces(pieces), read_scales(scale)
+    if flash is not None:
+        from relufit.deploy.exporting.c import budgets
+
+        refit = None if pieces or knots else with_pieces
+        fit = budgets.curve_for_c(fit, refit, flash, precision or "int16", scales)
+        if output is not None and output.suffix.lower() == ".h":
+            precision = precision or Precision.INT16
     summary = fit.summary(coverage)
     print(printable(f"{values.name} against {inputs.name}"))
     print(f"\n{pieces_text(fit.polyline)}\n\n{summary}")
-    polylines.write_outputs(fit, output, plot, lambda figure: fit.plot(figure.subplots(), coverage))
+    polylines.write_outputs(
+        fit, output, plot, lambda figure: fit.plot(figure.subplots(), coverage), precision, scales
+    )
 
 
 def _places(option: str, text: str | None, dates: bool) -> list[float] | None:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from relufit.cli import polylines
+from relufit.cli.c_options import FlashOption, PrecisionOption, ScaleOption, read_scales
 from relufit.cli.options import ReadOptions, reads_table
 
 FILE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".gz", ".xlsx", ".parquet")
@@ -42,6 +43,9 @@ def command(
     y: polylines.YOption = None,
     plot: polylines.PlotOption = None,
     output: polylines.OutputOption = None,
+    flash: FlashOption = None,
+    precision: PrecisionOption = None,
+    scale: ScaleOption = None,
     *,
     reading: ReadOptions,
 ) -> None:
@@ -52,12 +56,16 @@ def command(
       relufit table "exp(x)" --range 0 1 --tolerance 1e-4 -o exp_table.h
       relufit table "sin(x)" --range 0 pi/2 --pieces 16 --even --plot sine.png
       relufit table sensor.csv --x millivolts --y celsius --tolerance 0.1 -o sensor_table.csv
+      relufit table "sqrt(x)" --range 100 4000 --flash 400 -o root.h
     """
     is_file = bool(x or y) or function == "-" or function.lower().endswith(FILE_SUFFIXES)
     is_file = is_file or (os.path.exists(function) and not (interval and function.isidentifier()))
     polylines.check_outputs(output, plot, Path(function) if is_file else None)
-    if (tolerance is None) == (pieces is None):
-        raise ValueError("Give either --tolerance (the worst error allowed) or --pieces.")
+    is_open = tolerance is None and pieces is None
+    if (is_open and flash is None) or None not in (tolerance, pieces):
+        raise ValueError("Give either --tolerance (the worst error allowed), --pieces or --flash.")
+    scales, c_precision = read_scales(scale), precision or ("int16" if flash else None)
+    is_c = output is not None and output.suffix.lower() == ".h"
     if interval is None and not is_file:
         raise ValueError("A formula needs its range, such as --range 0 1.")
 
@@ -74,13 +82,22 @@ def command(
         source,
         ends,
         tolerance,
-        pieces,
+        8 if is_open else pieces,
         relative=relative,
         even=even,
         on_curve=on_curve,
         outside="hold" if hold else "extend",
     )
+    if is_c or flash:
+        from relufit.deploy.exporting.c import budgets
+
+        table = budgets.table_for_c(table, c_precision, scales, flash, grow=is_open)
     print(f"{pieces_text(table.polyline)}\n\n{table.summary()}")
     polylines.write_outputs(
-        table, output, plot, lambda figure: table.plot(figure.subplots(2, sharex=True))
+        table,
+        output,
+        plot,
+        lambda figure: table.plot(figure.subplots(2, sharex=True)),
+        c_precision if is_c else precision,
+        scales,
     )

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from relufit._util.wording import counted
+from relufit._util.wording import counted, rounded_up
 from relufit.curves.has_polyline import HasPolyline
 from relufit.curves.lookup.even_tables import even_table, fewest_even
 from relufit.curves.lookup.target import Grid, Target, TooRough, jump, point_columns, read_target
@@ -59,7 +59,7 @@ class Table(HasPolyline):
         kind = "relative error" if self.relative else "error"
         spacing = "" if self.step is None else f" of width {self.step:.10g}"
         first = (
-            f"{counted(self.pieces, 'piece')}{spacing}: worst {kind} {_rounded_up(self.error)}, "
+            f"{counted(self.pieces, 'piece')}{spacing}: worst {kind} {rounded_up(self.error)}, "
             f"at x = {self.worst_at:.6g} ({'proved' if self.proved else 'sampled, not proved'})"
         )
         if math.isinf(self.classical_bound):
@@ -74,7 +74,7 @@ class Table(HasPolyline):
         return plot_table(axes, self.polyline, self.target, self.error)
 
     def __repr__(self) -> str:
-        return f"Table({counted(self.pieces, 'piece')}, error={_rounded_up(self.error)})"
+        return f"Table({counted(self.pieces, 'piece')}, error={rounded_up(self.error)})"
 
 
 def tabulate(
@@ -145,7 +145,7 @@ def _within(target: Target, tolerance: float, even: bool, on_curve: bool) -> tup
     if tolerance < 16 * target.rounding:
         raise ValueError(
             f"A tolerance of {tolerance:g} is lost in the rounding of these values. "
-            f"Use {_rounded_up(16 * target.rounding)} or more."
+            f"Use {rounded_up(16 * target.rounding)} or more."
         )
     expected = target.roughness() / math.sqrt(tolerance)
     if expected > 4 * MAX_PIECES and not target.is_table and _is_smooth(target):
@@ -240,9 +240,3 @@ def _least_error(
         else:
             low = trial
     return best, high
-
-
-def _rounded_up(error: float) -> str:
-    """Four digits that never understate the error."""
-    shown = float(f"{error:.3e}")
-    return f"{shown if shown >= error else shown + 10 ** (math.floor(math.log10(error)) - 3):.4g}"

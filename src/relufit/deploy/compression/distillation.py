@@ -1,4 +1,9 @@
-"""compress: one small dense network that stands in for a model, near the rows it will meet."""
+"""compress: one small dense network that stands in for a model, wherever its inputs may fall.
+
+The network is fitted by least squares to the model's predictions on made-up rows, half of them
+around the real rows and half between them. For a worst error, the rows are then reweighted by
+their errors (Lawson's algorithm). It is measured on the real rows and on fresh rows of both kinds.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -6,9 +11,14 @@ from typing import Any
 import numpy as np
 
 from relufit._util.threads import one_thread
+from relufit._util.wording import rounded_up
+from relufit.columns.columns import knows_ranges
+from relufit.deploy.compression.around import rows_around
+from relufit.deploy.compression.between import rows_between, within_hull
 from relufit.deploy.compression.pruning import without_steady_units
-from relufit.deploy.compression.sampling import rows_around
 from relufit.deploy.compression.squashing import squash_for
+from relufit.deploy.exporting.c import budgets
+from relufit.deploy.exporting.draft import read_precision
 from relufit.deploy.importing import import_network
 from relufit.network.facts import Compression, Facts
 from relufit.network.network import Network
@@ -16,10 +26,14 @@ from relufit.training.data.encoding import Rows
 from relufit.training.dense.descent import CHECKS, Units, check_size, descend, start_matrices
 from relufit.training.ensemble.workers import Progress
 from relufit.training.solvers import mlp
+from relufit.training.solvers.activations import relu
 from relufit.training.solvers.minibatch.trainer import Settings
 
 MAX_INPUTS = 20_000
 MOST_VALUES = 30_000_000  # in the matrix of inputs that the small network learns from
+WIDEST = 256, 128  # that a flash budget tries: for one hidden layer, and for more
+FRESH_ROWS = 20_000  # of each kind
+REWEIGHTINGS = 3
 # The sizes that `tolerance` tries, as (depth, width), by rising number of weights.
 LADDER = (
     *((1, width) for width in (2, 4, 8)),
@@ -35,40 +49,65 @@ def compress(
     width: int | None = None,
     tolerance: float | None = None,
     *,
+    worst: bool = False,
+    flash: int | None = None,
+    precision: Any = None,
     random_state: int = 0,
     progress: Progress | None = None,
 ) -> Network:
     """A network of `depth` x `width` (default 2 x 32), trained on the model's own predictions.
 
-    With `tolerance`, an RMSE from the model on the rows of X in the target's units, it is the
-    smallest of a ladder of sizes that reaches it. A given depth or width is then kept. The result
-    has the model's columns, monotone limits and intervals, and its distance from the model in
-    `facts["compression"]`.
+    X: (rows, columns), like those that it will meet. It also learns the space between them.
+    tolerance: an RMSE from the model, in the target's units. The result is the smallest of a
+        ladder of sizes that reaches it. A given depth or width is then kept.
+    worst: aim at the worst error, and take the tolerance as one.
+    flash: the bytes that its C header may take. Without a tolerance, the result is the most
+        accurate network that fits.
+    precision: of that header, as for `export`; with `flash` it is "int16" by default. The
+        tolerance then holds after rounding too.
+
+    The result has the model's columns, monotone limits and intervals, and its distance from the
+    model in `facts["compression"]`.
+
+    >>> import numpy as np
+    >>> from relufit import Polyline, compress
+    >>> x = np.linspace(0, 1, 50)
+    >>> small = compress(Polyline(x, x**2), x, depth=1, tolerance=0.02, worst=True)
+    >>> small.width <= 8, small.facts["compression"]["worst"][0] <= 0.02
+    (True, True)
     """
     full = import_network(model)
+    if precision is not None or flash is not None:
+        precision = np.dtype(read_precision(precision or "int16")).name
+        full = full if knows_ranges(full.columns) else import_network(full, X)
     sizes = _sizes(depth, width, tolerance)
+    if flash is not None:
+        sizes = _sizes_within(flash, precision, full, depth, width, sizes if tolerance else [])
     if full.n_inputs > MAX_INPUTS:
         raise ValueError(f"The model has {full.n_inputs:,} inputs; compress takes {MAX_INPUTS:,}.")
     cells = full.cells(X)
     if len(cells) < 2:
         raise ValueError(f"compress needs rows like those the model will meet; got {len(cells)}.")
     with one_thread():
-        lesson = _Lesson(full, cells, np.random.default_rng(random_state), progress)
+        rng = np.random.default_rng(random_state)
+        lesson = _Lesson(full, cells, worst, precision, rng, progress)
         if tolerance is None:
-            return lesson.learn(*sizes[0], share=1.0)
-        tries, best = len(sizes).bit_length(), None
+            tried = [lesson.learn(*size, share=1 / len(sizes)) for size in sizes]
+            return min(tried, key=lesson.distance)
+        tries, best, nearest = len(sizes).bit_length(), None, np.inf
         while sizes:  # bisection: a larger network is nearly always closer
             middle = len(sizes) // 2
             small = lesson.learn(*sizes[middle], share=1 / tries)
-            reached = max(small.facts["compression"]["rmse"])
+            nearest = min(nearest, reached := lesson.distance(small))
             if reached <= tolerance:
                 best, sizes = small, sizes[:middle]
             else:
                 sizes = sizes[middle + 1 :]
     if best is None:
         raise ValueError(
-            f"The largest network tried, {small.depth} x {small.width}, is at RMSE {reached:.3g} "
-            f"from the model. Raise the tolerance from {tolerance:g}, or give a larger size."
+            f"The nearest that a network of up to {small.depth} x {small.width} came to the model "
+            f"is {'a worst error' if worst else 'an RMSE'} of {rounded_up(nearest)}. Raise the "
+            f"tolerance from {tolerance:g}, or give {'more flash' if flash else 'a larger size'}."
         )
     return best
 
@@ -82,17 +121,47 @@ def _sizes(depth: int | None, width: int | None, tolerance: float | None) -> lis
     return sorted({(depth or rung[0], width or rung[1]) for rung in LADDER})
 
 
+def _sizes_within(
+    flash: int, precision: str, full: Network, depth: int | None, width: int | None, ladder: list
+) -> list[tuple[int, int]]:
+    """The widest that fits at each depth; or the rungs of a ladder that fit, and one of those."""
+    widest = {
+        each: budgets.widest(full, each, width or WIDEST[each > 1], flash, precision)
+        for each in ([depth] if depth else [1, 2, 3])
+    }
+    fitting = [(each, most) for each, most in widest.items() if most >= (width or 1)]
+    if not fitting:
+        least = budgets.network_bytes(full, depth or 1, width or 1, precision)
+        raise budgets.OverBudget("such network", flash, least)
+    if not ladder:
+        return fitting
+    rungs = [rung for rung in ladder if rung[1] <= widest[rung[0]]]
+    return sorted({*rungs, *fitting[1:2]} or fitting[:1], key=lambda size: size[0] * size[1] ** 2)
+
+
 class _Lesson:
-    """The full model's predictions at and around the rows, ready to be learned at any size."""
+    """The full model's predictions on made-up rows, ready to be learned at any size."""
 
     def __init__(
-        self, full: Network, cells: np.ndarray, rng: np.random.Generator, progress: Progress | None
+        self,
+        full: Network,
+        cells: np.ndarray,
+        worst: bool,
+        precision: str | None,
+        rng: np.random.Generator,
+        progress: Progress | None,
     ) -> None:
-        self.full, self.cells, self.rng, self.progress, self.done = full, cells, rng, progress, 0.0
-        count = int(np.clip(200 * len(cells), 20_000, 300_000))
-        around = rows_around(cells, full.columns, min(count, MOST_VALUES // full.n_inputs), rng)
-        self.inputs = full.columns.inputs(around)
-        self.targets, self.expected = full.evaluate(around), full.evaluate(cells)
+        self.full, self.worst, self.precision = full, worst, precision
+        self.rng, self.progress, self.done = rng, progress, 0.0
+        each = int(np.clip(100 * len(cells), 20_000, 150_000)) + FRESH_ROWS
+        each = min(each, MOST_VALUES // full.n_inputs // 2)
+        kinds = [make(cells, full.columns, each, rng) for make in (rows_around, rows_between)]
+        kinds = [within_hull(rows, cells, full.columns, rng) for rows in kinds]
+        fresh = min(FRESH_ROWS, *(len(rows) // 2 for rows in kinds))
+        taught = rng.permutation(np.vstack([rows[fresh:] for rows in kinds]))
+        self.inputs, self.targets = full.columns.inputs(taught), full.evaluate(taught)
+        # The last is the real rows.
+        self.exams = [(rows, full.evaluate(rows)) for rows in (*(k[:fresh] for k in kinds), cells)]
 
     def learn(self, depth: int, width: int, share: float) -> Network:
         """`share` is this run's part of the progress."""
@@ -108,15 +177,63 @@ class _Lesson:
         steps = int(np.clip(250 * width, 2000, 16_000))
         settings = Settings(steps, 256, 0.01 * min(1, 4 / depth), 0.0)
         start = start_matrices(rows, hidden, 0.25, self.rng)
+        share /= 1 + REWEIGHTINGS * self.worst
+        matrices = self._descend(rows, start, settings, share)
+        if self.worst:
+            gentle = replace(settings, steps=steps // 2, rate=settings.rate / 4)
+            matrices = self._levelled(rows, units.outputs.scale, matrices, gentle, share)
+        layers = units.raw(without_steady_units(mlp.to_layers(matrices), rows.inputs))
+        layers, full = squash.before(layers) if squash else layers, self.full
+        return self._measured(Network.from_layers(layers, full.columns, full.output_names))
+
+    def _descend(
+        self, rows: Rows, start: list[np.ndarray], settings: Settings, share: float
+    ) -> list[np.ndarray]:
         for matrices in descend(rows, start, settings, self.rng, _monotone_signs(self.full)):
             latest = matrices
             self.done += share / CHECKS
             if self.progress is not None:
                 self.progress(min(self.done, 1.0))
-        layers = units.raw(without_steady_units(mlp.to_layers(latest), rows.inputs))
-        layers, full = squash.before(layers) if squash else layers, self.full
-        small = Network.from_layers(layers, full.columns, full.output_names)
-        return _with_distance(small, full, self.cells, self.expected)
+        return latest
+
+    def _levelled(
+        self, rows: Rows, unit: np.ndarray, start: list, settings: Settings, share: float
+    ) -> list[np.ndarray]:
+        """Trained on, with each row drawn in proportion to the product of its errors so far."""
+
+        def errors(matrices: list[np.ndarray]) -> np.ndarray:
+            outputs = mlp.forward(np, matrices, rows.inputs, relu)[0]
+            return abs((outputs - rows.targets) * unit).max(axis=1)
+
+        tried, weights = [start], np.ones(len(rows))
+        for _ in range(REWEIGHTINGS):
+            weights *= (missed := errors(tried[-1])) + missed.mean() + 1e-30
+            drawn = self.rng.choice(len(rows), len(rows), p=weights / weights.sum())
+            tried.append(self._descend(rows.take(drawn), tried[-1], settings, share))
+        return min(tried, key=lambda matrices: errors(matrices).max())
+
+    def _measured(self, small: Network) -> Network:
+        full, (cells, expected) = self.full, self.exams[-1]
+        errors = [abs(small.evaluate(rows) - answers) for rows, answers in self.exams]
+        each, spread = [np.sqrt(np.mean(own**2, axis=0)) for own in errors], expected.std(axis=0)
+        rmse, worst = np.max(each, axis=0), np.vstack(errors[1:]).max(axis=0)
+        relative = np.divide(rmse, spread, out=np.zeros_like(rmse), where=spread > 0)
+        distance = Compression(
+            rmse.tolist(), worst.tolist(), relative.tolist(), each[-1].tolist(), self.precision
+        )
+        facts = Facts(loss=full.facts.loss, compression=distance)
+        own = small.evaluate(cells)
+        calibration = full.calibration and full.calibration.for_copy(cells, expected, own)
+        return replace(small, facts=facts, calibration=calibration, monotone=full.monotone)
+
+    def distance(self, small: Network) -> float:
+        """What a tolerance is held against: the largest over the outputs, rounded or not."""
+        found = small.facts["compression"]["worst" if self.worst else "rmse"]
+        if self.precision is None:
+            return max(found)
+        rows, answers = self.exams[1]
+        errors = abs(budgets.rounded(small, self.precision)(small.columns.inputs(rows)) - answers)
+        return max(*found, *(errors.max(0) if self.worst else np.sqrt(np.mean(errors**2, axis=0))))
 
 
 def _monotone_signs(full: Network) -> np.ndarray:
@@ -124,16 +241,3 @@ def _monotone_signs(full: Network) -> np.ndarray:
     for name, sign in full.monotone.items():
         signs[full.columns.input_starts[full.columns.names.index(name)]] = sign
     return signs
-
-
-def _with_distance(
-    small: Network, full: Network, cells: np.ndarray, expected: np.ndarray
-) -> Network:
-    own = small.evaluate(cells)
-    rmse, spread = np.sqrt(np.mean((own - expected) ** 2, axis=0)), expected.std(axis=0)
-    relative = np.divide(rmse, spread, out=np.zeros_like(rmse), where=spread > 0)
-    worst = abs(own - expected).max(axis=0)
-    distance = Compression(rmse.tolist(), worst.tolist(), relative.tolist())
-    facts = Facts(loss=full.facts.loss, compression=distance)
-    calibration = full.calibration and full.calibration.for_copy(cells, expected, own)
-    return replace(small, facts=facts, calibration=calibration, monotone=full.monotone)

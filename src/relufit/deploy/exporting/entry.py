@@ -1,7 +1,7 @@
 """`export`: choose the format and the precision, measure the result, and write it."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,23 +9,29 @@ from typing import Any
 import numpy as np
 
 from relufit import __version__
-from relufit.columns.columns import knows_ranges
-from relufit.deploy.domain import read_domain
-from relufit.deploy.exporting import c_float, onnx_file, python_file, spreadsheet, torch_keras
-from relufit.deploy.exporting.draft import Draft, Source, describe
+from relufit._util.wording import counted, rounded_up
+from relufit.deploy.exporting import onnx_file, python_file, spreadsheet, torch_keras
+from relufit.deploy.exporting.c import drafting
+from relufit.deploy.exporting.c.header import AVR_BYTES
+from relufit.deploy.exporting.draft import (
+    Draft,
+    Footprint,
+    Source,
+    describe,
+    read_precision,
+    read_source,
+)
 from relufit.deploy.exporting.draft import Path as AnyPath
 from relufit.deploy.exporting.probes import Probes, make_probes
-from relufit.deploy.importing import import_network, open_model
-from relufit.network.polyline import Polyline
+from relufit.deploy.importing import open_model
 
 SINGLE_ERROR = 1e-5  # of an output's standard deviation: the most that float32 may cost by default
 TABLE_ERROR = 1e-3  # and of what a polyline with that many pieces can resolve
-WARN_ERROR = 1e-3
-PRECISIONS = {
-    "float32": np.float32,
-    "float": np.float32,
-    "float64": np.float64,
-    "double": np.float64,
+WARN_ERROR, WARN_INTEGER_ERROR = 1e-3, 0.05
+ADVICE = {
+    "float32": " Leave the precision at its default.",
+    "int16": " Compress the model first, narrow the box, or use floating point.",
+    "int8": " Use int16.",
 }
 
 
@@ -38,7 +44,7 @@ class Format:
 
 FORMATS = {
     "onnx": Format(".onnx", onnx_file.draft),
-    "c": Format(".h", c_float.draft),
+    "c": Format(".h", drafting.draft),
     "python": Format(".py", python_file.draft, gains_from_float32=False),
     "torch": Format(".pt", torch_keras.torch_draft),
     "keras": Format(".keras", torch_keras.keras_draft),
@@ -52,6 +58,10 @@ class Export:
     """`error` is the largest distance from `predict` on the test points, in the outputs' units.
 
     `description` states that, the order of the inputs, and how text and gaps are coded.
+    A C header adds at most `flash` and `ram` bytes to a program. For a result of `tabulate`, its
+    `guarantee` is its worst error from the function, rounding included. In integers, `emulate`
+    maps (rows, inputs) to (rows, outputs) bit for bit as the C does, and each integer is its value
+    times its entry in `input_scales` or `output_scales`.
     """
 
     path: Path
@@ -60,6 +70,12 @@ class Export:
     error: float
     inputs: list[str]
     description: str
+    flash: int | None = None
+    ram: int | None = None
+    guarantee: float | None = None
+    emulate: Callable[[np.ndarray], np.ndarray] | None = None
+    input_scales: np.ndarray | None = None
+    output_scales: np.ndarray | None = None
 
     def __str__(self) -> str:
         return self.description
@@ -74,25 +90,32 @@ def export(
     box: Any = None,
     name: str | None = None,
     format: str | None = None,
+    scales: Mapping[str, float] | None = None,
 ) -> Export:
     """Write a model as .onnx, .h (C), .py, .pt (torch) or .keras; a polyline as .csv or .txt too.
 
     precision: "float32" or "float64" (or C's "float" and "double"). By default float32, but only
-        where it is measured to lose nothing that matters.
+        where it is measured to lose nothing that matters. For C also "int16" or "int8": integers
+        throughout, with weights or table values of that size.
     X, box: rows, or a box as for `optimize`, on which to measure; by default the training ranges.
         They also give the bounds that are written beside an ONNX file.
     name: what the names in a C header start with; by default the file's stem.
     format: one of onnx, c, python, torch, keras, csv and formula, if not the suffix's.
+    scales: for integers, by the name of an input or output, how many steps make one of its units.
+
+    >>> from relufit import export, tabulate
+    >>> table = tabulate("sqrt(x)", (100, 4000), tolerance=0.05)
+    >>> done = export(table, "root.h", precision="int16", scales={"y": 100})
+    >>> done.guarantee <= 0.05, done.emulate([[100], [2500]]).shape
+    (True, (2, 1))
     """
     path = Path(path)
     format = format or _format_of(path)
     if format not in FORMATS:
         raise ValueError(f"The format must be one of {', '.join(FORMATS)}; got {format!r}.")
-    source, draft, kind, error, lines = _prepare(
-        model, format, precision, X, box, name or path.stem
-    )
-    draft.write(path, lines)
-    return Export(path, format, kind, error, source.network.input_names, "\n".join(lines))
+    draft, done = _prepare(model, path, format, precision, X, box, name or path.stem, scales)
+    draft.write(path, done.description.split("\n"))
+    return done
 
 
 def to_torch(model: Any, *, precision: Any = None, X: Any = None, box: Any = None) -> Any:
@@ -106,8 +129,8 @@ def to_keras(model: Any, *, precision: Any = None, X: Any = None, box: Any = Non
 
 
 def _live(model: Any, format: str, precision: Any, X: Any, box: Any) -> Any:
-    _, draft, _, _, lines = _prepare(model, format, precision, X, box, "model")
-    draft.model.description = "\n".join(lines)
+    draft, done = _prepare(model, Path(), format, precision, X, box, "model", None)
+    draft.model.description = done.description
     return draft.model
 
 
@@ -120,21 +143,23 @@ def _format_of(path: Path) -> str:
 
 
 def _prepare(
-    model: Any, format: str, precision: Any, X: Any, box: Any, name: str
-) -> tuple[Source, Draft, str, float, list[str]]:
+    model: Any, path: Path, format: str, precision: Any, X: Any, box: Any, name: str, scales: Any
+) -> tuple[Draft, Export]:
     model = open_model(model) if isinstance(model, str | Path) else model
-    source = _read_source(model, X, box, name)
-    if precision is not None:
-        kinds = [_read_precision(precision)]
-    elif FORMATS[format].gains_from_float32 and source.domain and not _has_guarantee(model, source):
-        kinds = [np.float32, np.float64]
-    else:
-        kinds = [np.float64]
+    source, guarantee = read_source(model, X, box, name, scales), None
+    kinds = _precisions(model, source, format, precision)
+    integers = drafting.is_integer(kinds[0])
+    if integers and format != "c":
+        raise ValueError(f"Only a C header (.h) can be written in {np.dtype(kinds[0])}.")
+    if scales and not integers:
+        raise ValueError("Scales are for integers. Give the precision int16 or int8 too.")
+    if format == "c" and source.table is not None:
+        source, guarantee = drafting.within_tolerance(source, kinds[0])
     probes: Probes | None = None
     for kind in kinds:
         with np.errstate(all="ignore"):  # float32 may overflow, which counts as an infinite error
             draft = FORMATS[format].draft(source, kind)
-            probes = probes or make_probes(source, X)
+            probes = draft.probes or probes or make_probes(source, X)
             errors = probes.errors(draft.run)
         if (errors <= _allowed_share(source) * probes.spreads).all():
             break
@@ -142,36 +167,61 @@ def _prepare(
     error, spelled = float(errors.max()), np.dtype(kind).name
     if not np.isfinite(error):
         raise ValueError(f"This model overflows in {spelled}. Use float64, or a smaller box.")
-    if (errors > np.maximum(WARN_ERROR * probes.spreads, 1e-6 * probes.sizes)).any():
-        advice = " Leave the precision at its default." * (kind is np.float32)
+    notable = (WARN_INTEGER_ERROR if integers else WARN_ERROR) * probes.spreads
+    if (errors > np.maximum(notable, (1e-4 if integers else 1e-6) * probes.sizes)).any():
+        advice = ADVICE.get(spelled, "")
         warnings.warn(f"In {spelled} the export is off by up to {error:.2g}.{advice}", stacklevel=3)
     lines = [
         f"Exported by relufit {__version__} in {spelled}.",
-        f"Largest distance from predict: {error:.2g}, on {probes.account}.",
+        f"Largest distance from predict: {rounded_up(error)}, on {probes.account}.",
+        *_from_the_original(source, guarantee),
+        *([_memory(draft.footprint, kind)] if draft.footprint else []),
         *draft.notes,
-        *describe(source.network),
+        *describe(source.network, draft.scales),
     ]
-    return source, draft, spelled, error, lines
+    flash, ram, _ = draft.footprint or (None,) * 3
+    in_integers = (draft.model, *draft.scales) if draft.scales else ()
+    inputs, text = source.network.input_names, "\n".join(lines)
+    return draft, Export(
+        path, format, spelled, error, inputs, text, flash, ram, guarantee, *in_integers
+    )
 
 
-def _read_source(model: Any, X: Any, box: Any, name: str) -> Source:
-    network = import_network(model, X)
-    holders = (model, getattr(model, "polyline", None), getattr(model, "polyline_", None))
-    polyline = next((each for each in holders if isinstance(each, Polyline)), None)
-    known = box is not None or knows_ranges(network.columns)
-    return Source(network, polyline, read_domain(network.columns, box) if known else None, name)
+def _precisions(model: Any, source: Source, format: str, precision: Any) -> list[type]:
+    """Those to try, in order."""
+    facts = source.network.facts
+    if precision is not None:
+        return [read_precision(precision)]
+    if format == "c" and facts.compression and facts.compression.precision:
+        return [read_precision(facts.compression.precision)]
+    if format == "c" and source.table is not None:
+        return [drafting.table_precision(source)]
+    # A stated worst error holds in float64, with no room to spare.
+    has_guarantee = hasattr(model, "error") or facts.construction is not None
+    if FORMATS[format].gains_from_float32 and source.domain and not has_guarantee:
+        return [np.float32, np.float64]
+    return [np.float64]
 
 
-def _read_precision(precision: Any) -> Any:
-    spelled = np.dtype(precision).name if isinstance(precision, type) else str(precision)
-    if spelled not in PRECISIONS:
-        raise ValueError(f"The precision must be float32 or float64; got {precision!r}.")
-    return PRECISIONS[spelled]
+def _from_the_original(source: Source, guarantee: float | None) -> list[str]:
+    """The distance from what the model itself stands in for."""
+    if guarantee is not None:
+        error, pieces = "relative error" if source.table.relative else "error", source.table.pieces
+        figure = f"{rounded_up(guarantee)}, with {counted(pieces, 'piece')}"
+        return [f"Worst {error} from the function, rounding included: {figure}."]
+    if compression := source.network.facts.compression:
+        worst = rounded_up(max(compression.worst))
+        return [f"That adds to this model's distance from the full one, at worst {worst}."]
+    return []
 
 
-def _has_guarantee(model: Any, source: Source) -> bool:
-    """A table's worst error and a construction's bound hold in float64, with no room to spare."""
-    return hasattr(model, "error") or source.network.facts.construction is not None
+def _memory(footprint: Footprint, kind: type) -> str:
+    flash, ram, constants = footprint
+    on_avr = kind is not np.float64 and constants <= AVR_BYTES
+    near, where = ("at most", ", on an AVR with -Os") if on_avr else ("about", "")
+    return (
+        f"Flash: {near} {flash:,} bytes ({constants:,} are constants). RAM: {near} {ram:,}{where}."
+    )
 
 
 def _allowed_share(source: Source) -> float:

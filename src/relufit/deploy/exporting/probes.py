@@ -28,20 +28,26 @@ class Probes:
         return abs(np.asarray(run(self.inputs), float) - self.outputs).max(axis=0)
 
 
-def make_probes(source: Source, X: Any) -> Probes:
-    network, domain, rng = source.network, source.domain, np.random.default_rng(0)
-    columns = network.columns
-    count = int(np.clip(WORK / network.n_dense_weights, FEWEST, MOST))
+def sample_cells(source: Source, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Across the domain, with every kind of level and gap."""
+    domain, columns = source.domain, source.network.columns.each
     if domain is None:
-        cells = rng.standard_normal((count, len(columns.each)))
-        place = "of a standard normal sample, as the model has no ranges"
-        for j, column in enumerate(columns.each):
+        cells = rng.standard_normal((count, len(columns)))
+        for j, column in enumerate(columns):
             if column.kind == "text":
                 cells[:, j] = rng.integers(len(column.levels), size=count)
     else:
-        cells, place = domain.cells(domain.sample(count, rng)), "across the inputs' ranges"
-    gaps = rng.random(cells.shape) < [GAP_SHARE * column.has_gaps for column in columns.each]
-    groups = [np.where(gaps, np.nan, cells)]
+        cells = domain.cells(domain.sample(count, rng))
+    gaps = rng.random(cells.shape) < [GAP_SHARE * column.has_gaps for column in columns]
+    return np.where(gaps, np.nan, cells)
+
+
+def make_probes(source: Source, X: Any) -> Probes:
+    network, rng = source.network, np.random.default_rng(0)
+    count = int(np.clip(WORK / network.n_dense_weights, FEWEST, MOST))
+    groups, place = [sample_cells(source, count, rng)], "across the inputs' ranges"
+    if source.domain is None:
+        place = "of a standard normal sample, as the model has no ranges"
     if X is not None:
         groups.append(rng.permutation(network.cells(X))[:count])
     each = [network.evaluate(group) for group in groups]
@@ -49,6 +55,6 @@ def make_probes(source: Source, X: Any) -> Probes:
     if source.polyline is not None:
         groups.append(rng.permutation(source.polyline.x)[:count, None])
         each = [source.polyline(group) for group in groups]
-    inputs, outputs = columns.inputs(np.vstack(groups)), np.vstack(each)
+    inputs, outputs = network.columns.inputs(np.vstack(groups)), np.vstack(each)
     sizes = abs(outputs).max(axis=0)
     return Probes(inputs, outputs, spreads, sizes, f"{len(inputs):,} points {place}")

@@ -9,7 +9,6 @@ ANCHORS = 20_000  # real rows; more would slow the search for neighbours and add
 NEIGHBOURS = 6
 SEARCHED_DIMENSIONS = 10
 MOVED, KEPT_STEPS = 0.9, 0.8  # shares of the rows
-SWAP_CHANCE = 0.2  # for a row, that it takes any one cell from a random other row
 
 
 def rows_around(
@@ -18,7 +17,7 @@ def rows_around(
     """`count` rows of cells: real ones, moved along the line to a neighbour and then shaken.
 
     Moving between neighbours follows the shape of the data, where the small network's few units
-    are best spent. Shaking and swapping keep it sound a little way off that shape.
+    are best spent. Shaking keeps it sound a little way off that shape.
     """
     cells = cells[rng.permutation(len(cells))[:ANCHORS]]
     text = np.array([c.kind == "text" for c in columns.each])
@@ -33,9 +32,6 @@ def rows_around(
     shake = abs(along) * rng.standard_normal(here.shape) * np.nan_to_num(across)
     moved = np.where(copied, here, here + along * (there - here) + shake)
     rows = np.where(copied & (rng.random(here.shape) < along), there, moved)
-    swapped = np.flatnonzero(rng.random(count) < SWAP_CHANCE)
-    column = rng.integers(cells.shape[1], size=len(swapped))
-    rows[swapped, column] = cells[rng.integers(len(cells), size=len(swapped)), column]
     for j in np.flatnonzero(text):  # new levels are about as common as those seen only once
         once = np.sum(np.unique(cells[:, j], return_counts=True)[1] == 1) / len(cells)
         rows[rng.random(count) < once / 2 + 0.03 / text.sum(), j] = UNSEEN

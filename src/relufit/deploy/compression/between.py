@@ -1,0 +1,129 @@
+"""Made-up rows that fill the region where a table's inputs may fall.
+
+1. Each cell moves a uniform share of the way to its column's next value, up or down. That fills
+   the space between a grid's levels, and hardly moves a continuous column. The other columns follow
+   by their regression on it, so that correlated inputs move together.
+2. The rows are blurred by a smoothed bootstrap of their ranks, r' = sqrt(1 - h^2) r + h e, where e
+   has the covariance of r. Read back through the sorted values, that keeps each column's
+   distribution and the correlations. The bandwidth h is the largest that leaves the new rows about
+   as near the real ones as those are to each other, so that a curved shape is kept too.
+"""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from relufit.columns.columns import Columns
+
+BANDWIDTHS = tuple(0.6 * 0.8**k for k in range(14))
+FARTHER = 1.1  # the most that the blur may multiply the mean distance to the nearest real row
+COMPARED, TRIED = 4000, 1000  # rows: real, and made up
+ANCHORS, DIRECTIONS = 20_000, 128  # that outline the hull
+WILD = 10  # in widths of the middle 80% of a column: a cell beyond that sways no regression
+
+
+def rows_between(
+    cells: np.ndarray, columns: Columns, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """`count` rows of cells. Text, gaps and true-or-false cells take no values in between."""
+    rows = cells[rng.permutation(max(count, len(cells)))[:count] % len(cells)]
+    if not (numbers := _varying_numbers(cells, columns)).size:
+        return rows
+    shape = _Shape(cells[:, numbers])
+    distinct = rng.permutation(np.unique(shape.filled(cells[:, numbers]), axis=0))
+    bandwidth = _bandwidth(shape, shape.spread(distinct[:COMPARED], rng), rng)
+    made = _blurred(shape.spread(shape.filled(rows[:, numbers]), rng), bandwidth, rng)
+    rows[:, numbers] = np.where(np.isnan(rows[:, numbers]), np.nan, made)
+    return rows
+
+
+def within_hull(
+    rows: np.ndarray, cells: np.ndarray, columns: Columns, rng: np.random.Generator
+) -> np.ndarray:
+    """The rows that are not well outside the cells' convex hull, as seen from random directions.
+
+    In each, a row may lead the first real one by as much as that leads the third. At least half
+    of the rows are kept, as a handful of cells outline no hull.
+    """
+    if not (numbers := _varying_numbers(cells, columns)).size:
+        return rows
+    shape, directions = _Shape(cells[:, numbers]), rng.standard_normal((len(numbers), DIRECTIONS))
+
+    def leads(some: np.ndarray) -> np.ndarray:
+        return shape.whitened(shape.filled(some[:, numbers])) @ directions
+
+    ordered = np.sort(leads(rng.permutation(cells)[:ANCHORS]), axis=0)
+    limits = 2 * ordered[-1] - ordered[-min(3, len(cells))] + 1e-9
+    blocks = np.array_split(rows, len(rows) // 20_000 + 1)
+    excess = np.concatenate([(leads(block) - limits).max(axis=1) for block in blocks])
+    return rows[excess <= max(np.median(excess), 0)]
+
+
+def _varying_numbers(cells: np.ndarray, columns: Columns) -> np.ndarray:
+    is_number = [column.kind != "text" for column in columns.each]
+    return np.flatnonzero((np.fmax.reduce(cells) > np.fmin.reduce(cells)) & is_number)
+
+
+class _Shape:
+    """The levels and the linear relations of columns of numbers, none of them constant."""
+
+    def __init__(self, cells: np.ndarray) -> None:
+        self.levels = [np.unique(column[~np.isnan(column)]) for column in cells.T]
+        low, self.middle, high = np.nanquantile(cells, [0.1, 0.5, 0.9], axis=0)
+        self.reach = np.where(high > low, WILD * (high - low), np.inf)
+        tamed = self._tamed(self.filled(cells))
+        self.spreads = tamed.std(axis=0)
+        standard = (tamed - tamed.mean(axis=0)) / self.spreads
+        self.correlations = standard.T @ standard / len(standard)
+        variances, directions = np.linalg.eigh(self.correlations)
+        doubt = 1e-3 + (cells.shape[1] / len(cells)) ** 2  # few rows make directions look thin
+        self.whitening = directions / np.sqrt(variances + doubt)
+
+    def filled(self, cells: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(cells), self.middle, cells)
+
+    def _tamed(self, cells: np.ndarray) -> np.ndarray:
+        return np.clip(cells - self.middle, -self.reach, self.reach)
+
+    def whitened(self, cells: np.ndarray) -> np.ndarray:
+        """Distances between these count a step across a thin direction of the data as long."""
+        return self._tamed(cells) / self.spreads @ self.whitening
+
+    def spread(self, cells: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        moves = np.zeros_like(cells)
+        flags = np.array([np.array_equal(levels, [0, 1]) for levels in self.levels])
+        for j in np.flatnonzero(~flags):
+            levels = self.levels[j]
+            to = levels.searchsorted(cells[:, j]) + rng.choice([-1, 1], len(cells))
+            to = len(levels) - 1 - abs(len(levels) - 1 - abs(to))  # an end moves inwards
+            moves[:, j] = rng.random(len(cells)) * (levels[to] - cells[:, j])
+        # Several columns that rise together would otherwise each take the same step.
+        following = self.correlations / np.linalg.norm(self.correlations, axis=1)[:, None]
+        steps = (self._tamed(cells + moves) - self._tamed(cells)) / self.spreads
+        moved = cells + steps @ following * self.spreads * ~flags
+        return moved.clip(*np.transpose([levels[[0, -1]] for levels in self.levels]))
+
+
+def _blurred(rows: np.ndarray, bandwidth: float, rng: np.random.Generator) -> np.ndarray:
+    ordered = np.sort(rows, axis=0)
+    ranks = np.column_stack(
+        [
+            each.searchsorted(column) + each.searchsorted(column, "right")
+            for each, column in zip(ordered.T.copy(), rows.T, strict=True)
+        ]
+    )
+    noise = (rng.permutation(ranks) - rng.permutation(ranks)) / np.sqrt(2)
+    blurred = np.empty_like(rows)
+    order = np.argsort(np.sqrt(1 - bandwidth**2) * ranks + bandwidth * noise, axis=0)
+    np.put_along_axis(blurred, order, ordered, axis=0)
+    return blurred
+
+
+def _bandwidth(shape: _Shape, real: np.ndarray, rng: np.random.Generator) -> float:
+    known, tried = shape.whitened(real), np.resize(real, (TRIED, real.shape[1]))
+
+    def distance(rows: np.ndarray, nearest: int) -> float:
+        squares = cdist(shape.whitened(rows), known, "sqeuclidean")
+        return np.sqrt(np.partition(squares, nearest)[:, nearest].mean())
+
+    allowed = FARTHER * distance(tried, 1)  # each of these is its own nearest
+    return next((h for h in BANDWIDTHS if distance(_blurred(tried, h, rng), 0) <= allowed), 0.0)
