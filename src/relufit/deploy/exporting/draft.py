@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,9 +12,6 @@ from relufit.deploy.domain import Domain, read_domain
 from relufit.deploy.importing import import_network
 from relufit.network.network import Network
 from relufit.network.polyline import Polyline
-
-if TYPE_CHECKING:
-    from relufit.deploy.exporting.probes import Probes
 
 Path = str | os.PathLike[str]
 PRECISIONS = {
@@ -53,6 +50,21 @@ class Source:
         return abs(x - np.linspace(x[0], x[-1], len(x))).max() <= 4 * np.spacing(abs(x).max())
 
 
+@dataclass(frozen=True, eq=False)
+class Probes:
+    """Plain inputs, the model's outputs there, and how much each output varies and measures."""
+
+    inputs: np.ndarray
+    outputs: np.ndarray
+    spreads: np.ndarray
+    sizes: np.ndarray
+    account: str
+
+    def errors(self, run: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """The largest distance for each output."""
+        return abs(np.asarray(run(self.inputs), float) - self.outputs).max(axis=0)
+
+
 class Footprint(NamedTuple):
     """The most bytes that a C header adds to a program. `constants` is part of `flash`."""
 
@@ -75,7 +87,7 @@ class Draft:
     model: Any = None
     notes: tuple[str, ...] = ()  # for the description
     footprint: Footprint | None = None
-    probes: "Probes | None" = None
+    probes: Probes | None = None
     scales: tuple[np.ndarray, np.ndarray] | None = None
 
 

@@ -16,13 +16,14 @@ from relufit.deploy.exporting.c.header import AVR_BYTES
 from relufit.deploy.exporting.draft import (
     Draft,
     Footprint,
+    Probes,
     Source,
     describe,
     read_precision,
     read_source,
 )
 from relufit.deploy.exporting.draft import Path as AnyPath
-from relufit.deploy.exporting.probes import Probes, make_probes
+from relufit.deploy.exporting.probes import make_probes
 from relufit.deploy.importing import open_model
 
 SINGLE_ERROR = 1e-5  # of an output's standard deviation: the most that float32 may cost by default

@@ -1,31 +1,14 @@
 """The points on which an export is compared with `predict`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from relufit.deploy.exporting.draft import Source
+from relufit.deploy.exporting.draft import Probes, Source
 
 MOST, FEWEST = 2048, 128
 WORK = 1e10  # multiplications by the dense layers, which limits the count for a big model
 GAP_SHARE = 0.1
-
-
-@dataclass(frozen=True, eq=False)
-class Probes:
-    """Plain inputs, the model's outputs there, and how much each output varies and measures."""
-
-    inputs: np.ndarray
-    outputs: np.ndarray
-    spreads: np.ndarray
-    sizes: np.ndarray
-    account: str
-
-    def errors(self, run: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """The largest distance for each output."""
-        return abs(np.asarray(run(self.inputs), float) - self.outputs).max(axis=0)
 
 
 def sample_cells(source: Source, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -12,8 +12,8 @@ from relufit.deploy.exporting.c import fixed_point, integer_network, integer_tab
 from relufit.deploy.exporting.c.fixed_point import FixedPoint
 from relufit.deploy.exporting.c.header import Header
 from relufit.deploy.exporting.dense_layers import run_dense
-from relufit.deploy.exporting.draft import Draft, Source, too_big
-from relufit.deploy.exporting.probes import Probes, sample_cells
+from relufit.deploy.exporting.draft import Draft, Probes, Source, too_big
+from relufit.deploy.exporting.probes import sample_cells
 
 IntegerModel = integer_network.IntegerNetwork | integer_table.IntegerTable
 MAX_WEIGHTS = 250_000
