@@ -89,6 +89,13 @@ def test_exploring_dwells_on_a_sharp_feature():
     assert error(runs.to_numpy()) < 0.5 * error(design(box, 20).to_numpy())
 
 
+def test_a_result_may_have_inherited_an_inputs_name():
+    runs = design(SQUARE, 8)
+    assert suggest(runs, (runs.a - 0.3) ** 2, SQUARE).a[0] == approx(0.3, abs=0.1)
+    with pytest.raises(ValueError, match="'a' is both an input and an output"):
+        suggest(runs, runs[["a"]], SQUARE)
+
+
 def test_a_grid_is_used_up_and_then_refused():
     box = {"a": (0, 2, "integer"), "b": [0.0, 0.5, 1.0]}
     runs = loop(bowl, box, 2, first=5, count=2)
@@ -116,12 +123,12 @@ def test_arrays_gaps_new_levels_and_a_held_input():
     [
         ({"box": {"sped": (0, 1)}}, "Did you mean 'speed'"),
         ({"box": {"speed": (1.4, 2.9)}}, "runs have 'speed' from 1400"),
-        ({"box": {"speed": ["slow", "fast"]}}, "'speed' takes one number"),
-        ({"box": {"kind": ["p", "Q"]}}, "For 'kind' the box has 'Q'"),
+        ({"box": {"speed": ["slow", "fast"]}}, "For 'speed' the box has"),
+        ({"box": {"kind": ["p", "qq"]}}, "For 'kind' the box has 'qq'"),
         ({"box": {"kind": (0, 1)}}, "For 'kind'"),
         ({"box": {"gap": (0.1, 1, "log")}}, "runs have 'gap' from 0"),
         ({"y": [1, 2, 3]}, "X has 4 rows, but y has 3"),
-        ({"y": [1, 2, "3,5", 4]}, "'3,5' at row index 2"),
+        ({"y": [1, 2, "crash", 4]}, "crash"),
         ({"goal": "best"}, "'explore'"),
         ({"count": 0}, "from 1 to"),
     ],

@@ -41,9 +41,9 @@ class Region:
         names = np.array(self.domain.columns.names)[self.normals.any(axis=1)]
         return ", ".join(map(repr, names.tolist()))
 
-    def allows(self, points: np.ndarray) -> np.ndarray:
-        """(rows,) for points of the domain."""
-        return (points @ self.normals <= self._loose_limits).all(axis=1)
+    def allows(self, points: np.ndarray, slack: float = 0.0) -> np.ndarray:
+        """(rows,) for points of the domain. `slack` is a share of how far a rule's terms move."""
+        return (points @ self.normals <= self._loose_limits + slack * self._scales).all(axis=1)
 
     def repair(self, points: np.ndarray) -> np.ndarray:
         """Points of the domain, moved onto the rules where that works.

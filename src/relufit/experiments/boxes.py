@@ -10,9 +10,9 @@ import pandas as pd
 
 from relufit._util.plotting import as_dates
 from relufit.columns import frames
-from relufit.columns.columns import Column, Columns, Key
+from relufit.columns.columns import Column, Columns, column_cells
 from relufit.deploy.constraints import DATE
-from relufit.deploy.domain import Domain, box_entries, entry_values
+from relufit.deploy.domain import Domain, entry_values
 from relufit.deploy.region import Region, split_box
 
 DIGITS = 6  # of a range; more would only be noise to someone who sets up the run
@@ -48,23 +48,26 @@ def _levels(entry: Any) -> list[str]:
     return sorted(set(levels))
 
 
-def with_new_levels(columns: Columns, box: Any, fixed: Mapping[Key, Any] | None) -> Columns:
-    """A table's columns, with the levels that the box offers and no run has tried yet."""
-    each = []
-    entries = box_entries(split_box(box, columns.names)[0], columns.names, fixed)
-    for column, entry in zip(columns.each, entries, strict=True):
-        if column.kind == "text":
-            offered = _levels(entry)
-            new = [level for level in offered if level not in column.levels]
-            left_out = [level for level in column.levels if level not in offered]
-            if new and left_out:  # more likely a slip than a change of plan
-                raise ValueError(
-                    f"For {column.name!r} the box has {new[0]!r}, which no run has, and lacks "
-                    f"{left_out[0]!r}, which some have. Check the spelling, or list both."
-                )
-            column = replace(column, levels=(*column.levels, *new))
-        each.append(column)
-    return replace(columns, each=tuple(each))
+def offers_text(entry: Any) -> bool:
+    return _column("", entry).kind == "text"
+
+
+def with_levels(name: str, values: np.ndarray, entry: Any) -> tuple[Column, np.ndarray]:
+    """A text column of the runs, and its cells. It has the box's levels, tried or not.
+
+    The box settles what is a level, since "none" or "1" alone would read as a gap or a number.
+    """
+    offered = Column(name, "text", tuple(_levels(entry)))
+    tried = {offered.level(level) for level in _levels(values)}
+    new = [level for level in offered.levels if level not in tried]
+    left_out = sorted(level for level in tried if level and level not in offered.levels)
+    if new and left_out:  # more likely a slip than a change of plan
+        raise ValueError(
+            f"For {name!r} the box has {new[0]!r}, which no run has, and lacks "
+            f"{left_out[0]!r}, which some have. Check the spelling, or list both."
+        )
+    column = replace(offered, levels=(*offered.levels, *left_out))
+    return column, column_cells(column, values)
 
 
 def rounded(region: Region, points: np.ndarray) -> np.ndarray:

@@ -10,11 +10,11 @@ import pandas as pd
 from relufit.columns import frames
 from relufit.columns.columns import Column, Columns, Key, column_cells
 from relufit.columns.kinds import read_columns
-from relufit.deploy.domain import Domain
-from relufit.deploy.region import Region, read_region
-from relufit.experiments.boxes import with_new_levels
+from relufit.deploy.domain import Domain, box_entries
+from relufit.deploy.region import Region, read_region, split_box
+from relufit.experiments.boxes import offers_text, with_levels
 
-FAILED = "failed"
+FAILED = ("failed", "inf", "-inf")
 MAX_RUNS = 2000
 
 
@@ -55,10 +55,14 @@ def read_history(
     if len(outputs) != len(X):
         raise ValueError(f"X has {len(X)} rows, but y has {len(outputs)}.")
     read = read_columns(X, slice(None))
+    inputs = [column.name for column, _ in read]
+    entries = box_entries(split_box(box, inputs)[0], inputs, fixed)
+    for j, (raw, entry) in enumerate(zip(frames.raw_columns(X), entries, strict=True)):
+        if entry is not None and (read[j][0].kind == "text" or offers_text(entry)):
+            read[j] = with_levels(inputs[j], raw.values, entry)
     columns = Columns(tuple(_with_range(*pair) for pair in read), named=True)
-    if both := set(names) & set(frames.frame_names(X) or ()):
+    if both := set(frames.frame_names(y) or ()) & set(inputs):
         raise ValueError(f"Column {min(both)!r} is both an input and an output. Drop it from X.")
-    columns = with_new_levels(columns, box, fixed)
     region = read_region(columns, names, box, fixed, integer, constraints, limits)
     _check_ranges(region.domain)
     failed = np.isinf(outputs).any(axis=1)
@@ -74,7 +78,7 @@ def _outputs(y: Any) -> tuple[list[str], np.ndarray]:
     outputs = []
     for name, raw in zip(names, raws, strict=True):
         values = raw.values.astype(object)
-        failed = np.array([str(v).strip().lower() in (FAILED, "inf", "-inf") for v in values])
+        failed = np.array([str(v).strip().lower() in FAILED for v in values])
         values[failed] = None
         cells = column_cells(Column(name), values)
         outputs.append(np.where(failed, np.inf, cells))
@@ -86,7 +90,9 @@ def _with_range(column: Column, cells: np.ndarray) -> Column:
     if not len(known):
         raise ValueError(f"Column {column.name!r} is empty. If it is an output, it belongs in y.")
     binary = set(known) == {0, 1}
-    return replace(column, low=known.min(), high=known.max(), binary=binary)
+    return replace(
+        column, low=known.min(), high=known.max(), binary=binary, has_gaps=len(known) < len(cells)
+    )
 
 
 def _check_ranges(domain: Domain) -> None:

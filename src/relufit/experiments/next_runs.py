@@ -34,6 +34,7 @@ LEAST_RUNS = 3  # finished ones; until then, runs only fill the box
 POOL, NEARBY = 800, 400
 RADII, LEADERS, TRIES = (0.05, 0.015, 0.004, 0.001), 5, 30
 WIDEST_TRUST, TRUST_BONUS = 0.2, np.log(1000)  # a share of each range, and a factor
+AS_RECORDED = 1e-2  # by this share a run may break a constraint, as people round what they set
 SAME = 1e-4  # of a range: a run this near another in every column repeats it
 
 
@@ -117,7 +118,8 @@ def _choose(
         worth, pool = Exploration.of(history, target, seen(pool)), pool[: POOL // 2]
     else:
         worth = Improvement.of(history, target)
-    inside = (domain.snap(np.nan_to_num(taken)) == taken).all(axis=1) & region.allows(taken)
+    inside = (domain.snap(np.nan_to_num(taken)) == taken).all(axis=1)
+    inside &= region.allows(taken, AS_RECORDED)
     rivals = inside & ~history.failed & (chance(X, np.nan_to_num(taken)) > np.log(0.5))
     if not limits and not rivals.any():  # as when an input is held at a new value
         worth = worth.counting(seen(pool))

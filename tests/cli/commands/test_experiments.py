@@ -56,6 +56,15 @@ def test_a_table_with_decimal_commas_is_read_but_not_appended_to(relufit):
     assert "--append needs" in relufit(*options, "--append").err
 
 
+@pytest.mark.parametrize("levels", ["none,wax", "yes,no", "true,false", "8,16", "-ve,failed"])
+def test_levels_come_back_as_they_went_out(relufit, levels):
+    box = "--levels", f"k={levels}", "--levels", "n=1,2,3"
+    relufit("design", 3, *box, "--target", "y", "-o", "runs.csv")
+    assert relufit("suggest", "runs.csv", "-t", "y", *box, "-n", 3, "--append").code == 0
+    assert len(set(Path("runs.csv").read_text().splitlines()[1:])) == 6
+    assert "only 6 different runs" in relufit("suggest", "runs.csv", "-t", "y", *box).err
+
+
 def test_design_from_options(relufit):
     options = "--range n=1..4 --integer n --range r=1..100 --log r --levels d=8,16 --levels k=p,q"
     runs = pd.read_csv(io.StringIO(relufit("design", 8, *options.split(), "--fix", "t=20").out))

@@ -5,7 +5,7 @@ import sys
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -72,9 +72,8 @@ def command(
     from relufit.cli.csv_output import write_csv
     from relufit.experiments.next_runs import suggest
 
-    X, y = _read_runs(data, reading, target)
-    header = _header(data, [*X, *y]) if append else []
-    entries = box.read(list(X), list(X.select_dtypes("category")))
+    X, y, entries = _read_runs(data, reading, target, box)
+    header = _header(data, [*X, *y], X.attrs.get("units", {})) if append else []
     # With a box, a column that it leaves out is more likely a note or a result than an input.
     if entries and (others := [name for name in X if name not in entries]):
         raise ValueError(
@@ -91,32 +90,35 @@ def command(
 
 
 def _read_runs(
-    data: Path, reading: ReadOptions, targets: list[str]
-) -> tuple["pd.DataFrame", "pd.DataFrame"]:
-    """The inputs, and the results, which are infinite where a run failed."""
+    data: Path, reading: ReadOptions, targets: list[str], box: BoxOptions
+) -> tuple["pd.DataFrame", "pd.DataFrame", dict[str, Any]]:
+    """The inputs, the results, which are infinite where a run failed, and the box."""
+    from relufit.experiments.boxes import offers_text
     from relufit.experiments.history import FAILED
     from relufit.tables.names import find_columns
     from relufit.tables.reader import read_planned, read_table
 
     source = sys.stdin.buffer.read() if str(data) == "-" else data
-    spellings = FAILED, FAILED.title(), FAILED.upper()
-    table = read_table(source, replace(reading, missing=[*reading.missing, *spellings]))
+    table = read_table(source, replace(reading, missing=[*reading.missing, *FAILED]))
     names = find_columns(targets, list(table.frame))
     X, y = table.frame.drop(columns=[*names, *table.row_indexes]), table.frame[[]].copy()
     if not X.shape[1]:
         raise ValueError(f"{table.source} has no column of inputs.")
     spelled = read_planned(source, reading, lambda every: dict.fromkeys(every, "verbatim")).frame
-    failed = spelled[names].reindex(y.index).map(lambda cell: str(cell).strip() in spellings)
+    entries = box.read(list(X), list(X.select_dtypes("category")))
+    for name in filter(lambda name: offers_text(entries[name]), entries):
+        X[name] = spelled[name]  # as a level, "no" or "none" is not a number or a gap
+    failed = spelled[names].reindex(y.index).map(lambda cell: str(cell).strip().lower() in FAILED)
     for name in names:
         y[name] = table.numbers(name)
     y = y.mask(failed.astype(bool), float("inf"))
     lost = int(failed.any(axis=1).sum())
     waiting = int((y.iloc[:, 0].isna() & ~failed.any(axis=1)).sum())
     say(f"{table.account} {len(y) - lost - waiting} finished, {waiting} under way, {lost} failed.")
-    return X, y
+    return X, y, entries
 
 
-def _header(data: Path, names: list[str]) -> list[str]:
+def _header(data: Path, names: list[str], units: dict[str, str]) -> list[str]:
     """The table's first line, if rows as we write them can follow it."""
     text = data.read_text("utf-8-sig", "replace") if data.is_file() else ""
     header = [name.strip() for name in next(csv.reader(text.splitlines()[:1]), [])]
@@ -124,6 +126,10 @@ def _header(data: Path, names: list[str]) -> list[str]:
         raise ValueError(
             "--append needs a UTF-8 file with commas between cells and the names on its first "
             "line. Leave it out, and add the runs yourself."
+        )
+    if marked := [name for name in names if units.get(name)]:
+        raise ValueError(
+            f"--append writes bare numbers, but {marked[0]!r} has a unit in its cells."
         )
     return header
 
