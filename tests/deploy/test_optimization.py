@@ -312,8 +312,8 @@ def test_a_wanted_value_between_whole_numbers(networks):
 
 def test_a_margin_keeps_the_whole_interval_within_the_limit():
     rng = np.random.default_rng(0)
-    X = rng.random((150, 2))
-    y = np.c_[X.sum(axis=1), X @ [1, 2]] + 0.05 * rng.normal(size=(150, 2))
+    X = rng.random((60, 2))
+    y = np.c_[X.sum(axis=1), X @ [1, 2]] + 0.05 * rng.normal(size=(60, 2))
     model = ReluRegressor(effort="fast", n_jobs=1).fit(X, y)
     best = optimize(model, [(0.1, 0.9)] * 2, limits={1: (1.5, None)}, margin=0.9)
     grid = np.array(list(itertools.product(np.linspace(0.1, 0.9, 81), repeat=2)))

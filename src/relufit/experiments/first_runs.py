@@ -68,8 +68,9 @@ def spread_out(
     pool = rounded(region, region.uniform(POOL + POOL_PER_RUN * count, rng))
     pool = _distinct(np.vstack([taken := _distinct(taken), pool]))[len(taken) :]
     if len(pool) < count:
+        room = len(pool) + int((domain.snap(taken) == taken).all(axis=1).sum())
         raise ValueError(
-            f"The box holds only {counted(len(taken) + len(pool), 'different run')}. "
+            f"The box holds only {counted(room, 'different run')}. "
             "Ask for fewer, or widen the box."
         )
     if count + len(taken) > 4 * MOST_ARRANGED:
