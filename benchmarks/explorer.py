@@ -1,21 +1,30 @@
-"""How quickly the explorer answers, by the clock inside Chromium. Run it on an idle machine.
+"""How quickly the explorer and the profiler answer in Chromium: by the clock, and in CPU time.
 
-python -m benchmarks.explorer
+python -m benchmarks.explorer [--only explorer|profiler]
+
+Only the CPU times mean anything on a busy machine.
 """
 
+import argparse
 import os
 import shutil
 import statistics
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from playwright.sync_api import Page, sync_playwright
+from starlette.applications import Starlette
 
+from relufit import ReluRegressor
 from relufit.explorer import server
+from relufit.explorer.profiler import Profiler
 from relufit.explorer.user_table import UserTable
+from relufit.study.functions import FUNCTIONS
 
 FLAGS = [f"--disable-{f}" for f in ("background-networking", "component-update", "sync", "quic")]
 ROWS = (1_000, 100_000, 1_000_000)
@@ -64,6 +73,15 @@ for (const value of [2, 7, 11, 15, 23, 31, 39, 47, 63]) {
 }
 return times;
 """
+PROFILES = """
+const [input, times] = [document.getElementById(key), []];
+for (let i = 1; i <= 40; i++) {
+  const start = performance.now();
+  move(input, 4 * i + 1);
+  times.push((await until(idle)) - start);
+}
+return times;
+"""
 SWEEP = """
 const start = performance.now();
 document.querySelectorAll("nav button")[5].click();
@@ -109,14 +127,14 @@ def noisy_tables() -> UserTable:
     return UserTable.from_frame(pd.DataFrame({"x": x, **columns}), "noisy")
 
 
-def measure(page: Page, address: str, sheet: UserTable) -> None:
+def measure_explorer(page: Page, address: str, table: UserTable) -> None:
     print("| Slider | Redraw, ms | CPU, ms |\n|---|---|---|")
     for state, key in SLIDERS:
         print(f"| step {state[5]}, {key} | {run(page, f'{address}#{state}', REDRAWS, key)} |")
 
     print("\n| Target | Refit, ms | CPU, ms | New run, ms | Sweep starts, s | Ends, s | CPU, s |")
     print("|---" * 7 + "|")
-    tables = {name: f"table&x=0&y={j}" for j, name in enumerate(sheet.columns) if j}
+    tables = {name: f"table&x=0&y={j}" for j, name in enumerate(table.columns) if j}
     for name, target in {"wave": "wave", "typed formula": "formula", **tables}.items():
         start = f"{address}#target={target}"
         refits = run(page, f"{start}&step=4", REFITS, "pieces")
@@ -127,21 +145,46 @@ def measure(page: Page, address: str, sheet: UserTable) -> None:
         print(f"| {name} | {refits} | {cells} | {cpu:.1f} |", flush=True)
 
 
-def main() -> None:
-    sheet = noisy_tables()
-    running = server.create_server(server.create_app(lambda content, name: sheet, sheet))
-    print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores.\n")
-    with server.listen(0) as listener, sync_playwright() as driver:
+def measure_profiler(page: Page) -> None:
+    print("\n| Default model of ten inputs | Redraw, ms | CPU, ms | Of that, the server |")
+    print("|---" * 4 + "|")
+    for rows in (500, 10_000):
+        X, y, _, _ = FUNCTIONS["m3"].sample(rows, 0.05, seed=0)
+        network = ReluRegressor(n_jobs=1).fit(X, y).network_
+        with serving(server.profiler_app(Profiler(network, "m3"))) as address:
+            timing = run(page, address, PROFILES, "x2")
+        model = f"{rows:,} rows, {network.n_stored_weights:,} weights"
+        print(f"| {model} | {timing} | {timing.server_cpu / len(timing.times):.0f} |", flush=True)
+
+
+@contextmanager
+def serving(app: Starlette) -> Iterator[str]:
+    running = server.create_server(app)
+    with server.listen(0) as listener:
         thread = threading.Thread(target=running.run, args=[[listener]])
         thread.start()
         try:
-            browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-            page = browser.new_page(viewport={"width": 1440, "height": 900})
-            measure(page, f"http://{server.HOST}:{listener.getsockname()[1]}/", sheet)
-            browser.close()
+            yield f"http://{server.HOST}:{listener.getsockname()[1]}/"
         finally:
             running.should_exit = True
             thread.join()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["explorer", "profiler"])
+    only = parser.parse_args().only
+    print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores.\n")
+    with (
+        sync_playwright() as driver,
+        driver.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS) as browser,
+    ):
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        if only != "profiler":
+            with serving(server.explorer_app(table := noisy_tables())) as address:
+                measure_explorer(page, address, table)
+        if only != "explorer":
+            measure_profiler(page)
 
 
 if __name__ == "__main__":

@@ -2,9 +2,11 @@
 
 import csv
 import io
+import re
 import threading
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -80,6 +82,34 @@ def test_a_formula_is_drawn_as_it_was_meant_or_refused(live):
     assert float(knots(live.settle())[-1][0]) == 2 * np.pi
 
 
+@pytest.mark.parametrize(
+    ("content", "choice", "last"),
+    [
+        ("x;y\n100;4,096\n200;8,192\n", "8.192|4.096", 8.192),
+        ("day,y\n01/02/2021,1\n01/03/2021,2\n", "Feb", "2021-03-01T00:00:00.000"),
+    ],
+)
+def test_a_file_that_reads_two_ways_is_asked_about(live, content, choice, last):
+    page = live.go("step=4&pieces=1").drop("doubt.csv", content).page
+    assert "doubt.csv" in live.text("refusal") and "--" not in live.text("refusal")
+    page.locator(".choices button", has_text=re.compile(choice)).click()
+    end = knots(live.settle())[-1]
+    assert last in (end[0], round(float(end[1]), 6))
+    assert live.text("refusal") == "" and page.get_by_text("Read doubt.csv: 2 rows").is_visible()
+
+
+def test_the_sheets_of_a_workbook_are_offered(live):
+    book = io.BytesIO()
+    with pd.ExcelWriter(book) as writer:
+        for name, rows in (("<b>first<b>", 3), ("second", 5)):
+            frame = pd.DataFrame({"depth": np.arange(rows) / 2, "flow": np.arange(rows) ** 2})
+            frame.to_excel(writer, sheet_name=name, index=False)
+    page = live.go("step=4").drop("book.xlsx", book.getvalue()).page
+    for name, rows in (("second", 5), ("<b>first<b>", 3)):
+        page.locator(".choices button", has_text=name).click()
+        assert live.settle().text("account") == f"book.xlsx: {rows} points"
+
+
 def test_a_long_table_keeps_its_spike_and_gains_no_slow_wave(live):
     x = np.arange(50_000)
     y = np.sin(2 * np.pi * x / 25.01).round(3) + 5 * (x == 31_234)
@@ -123,3 +153,13 @@ def test_an_old_fit_is_dimmed_until_the_new_one_arrives(live, monkeypatch):
     finally:
         may_end.set()
     assert not live.settle().is_dimmed()
+
+
+def test_clock_times_stay_clock_times_and_utc_is_labelled(live, barriers):
+    live.go("step=4&pieces=1").drop("day.csv", "at,load\n08:00,1\n12:30,4\n17:45,2\n")
+    assert {"9:00", "12:00"} <= {*labels(live, "fit")}
+    assert [row[0] for row in knots(live)] == ["8:00:00.000", "17:45:00.000"]
+    live.drop("zones.csv", "at,load\n2024-03-01T10:00+02:00,1\n2024-03-01T15:00+02:00,4\n")
+    assert "at (UTC)" in labels(live, "residuals")
+    assert knots(live)[0][0] == "2024-03-01T08:00:00.000Z"
+    assert barriers(live.page) == []

@@ -1,6 +1,6 @@
 // A chart that is drawn afresh on every change, in real pixels, so its text never stretches.
 
-import { clamp, tenths } from "./numbers.js";
+import { clamp, extent, tenths } from "./numbers.js";
 import { plainTicks } from "./ticks.js";
 
 const LETTER = 0.53; // em; the usual width of a title's letter
@@ -36,8 +36,12 @@ export class Plot {
   begin({ x, y, label, bare = false }) {
     const { clientWidth: width, clientHeight: height } = this.host;
     const em = (this.em = parseFloat(getComputedStyle(this.host).fontSize));
-    const ticks = ({ range, ticks: find = plainTicks }, room) =>
-      find && !bare ? find(Math.min(...range), Math.max(...range), clamp(room, 3, 10)) : [];
+    const ticks = ({ range, ticks: find = plainTicks }, room) => {
+      if (!find || bare) return [];
+      const about = (count) => find(...extent(range), count);
+      const found = about(clamp(room, 3, 10));
+      return found.length > 1 ? found : about(clamp(room, 3, 10) + 2); // one label gives no scale
+    };
     this.top = bare ? 0 : em * (y.title ? 1.9 : 0.7);
     this.bottom = height - (bare ? 0 : em * (x.title ? 3.1 : x.ticks === null ? 0.5 : 1.8));
     this.left = bare ? 0 : em * (y.margin ?? 3.4);

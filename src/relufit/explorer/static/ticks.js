@@ -36,7 +36,8 @@ export const doublingTicks = (low, high) =>
   multiples(Math.log2(low), Math.log2(high), 1).map((power) => [2 ** power, String(2 ** power)]);
 
 /** For training steps, which are drawn at step + 1 so that a log axis can start at zero. */
-export const stepTicks = () => [0, 10, 100, 1000].map((step) => [step + 1, grouped(step)]);
+export const stepTicks = (low, high) =>
+  [0, 10, 100, 1000].filter((step) => step < high).map((step) => [step + 1, grouped(step)]);
 
 export function clockTicks(low, high, count) {
   const rough = (high - low) / count;

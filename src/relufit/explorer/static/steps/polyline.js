@@ -99,7 +99,7 @@ export function mount(root) {
 
     const weights = { x: x.slice(0, -1), y: units.map(({ v }) => v) };
     const reach = 1.6 * Math.max(2.5, ...weights.y.map(Math.abs));
-    const title = "The weights: first slope, then each change of slope";
+    const title = "Weights: first slope, then each change";
     bars.begin({ x: { ...X, title: "x" }, y: { range: [-reach, reach], title }, label: title });
     bars.rules(weights.x);
     bars.stems(weights, "bar chosen");
