@@ -1,7 +1,7 @@
 """From a sample to its blend: the race, again with weights where the noise is uneven."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from relufit.training.ensemble.blend import Blend
@@ -25,31 +25,44 @@ class Outcome:
 def contest(sample: Sample, policy: Policy, runner: Runner, together: bool) -> Outcome:
     """With `together`, all outputs get the same shares."""
 
-    def raced(own: Sample) -> Outcome:
-        entries = race(own, policy.recipes, policy.screening, partial(runner.run, own, share=0.2))
+    def blended(own: Sample, entries: Sequence[Entry]) -> Outcome:
         return Outcome(own, entries, policy.blending.blend(own, entries, together))
 
-    plain, rules, kept = raced(sample), policy.reweighting, None
-    if sample.recurring or not sample.likelihood.has_noise:
-        return plain
-    # The trial: the yardstick, and the best of the recipes whose members are cheap enough to bag.
-    cheap = [entry for entry in plain.entries if entry.recipe.member_cost(entry)]
-    tried = [entry for entry in plain.entries if entry.recipe.yardstick]
-    tried += [best_entry(sample, cheap)] if cheap else []
-    jobs = [Job(e.recipe, sample.raced_folds, e.members[0].model.columns) for e in tried]
-    held, before = plain.blend.held, policy.blending.blend(sample, tried, together).held
+    def raced(own: Sample) -> Outcome:
+        run = partial(runner.run, own, share=0.2)
+        return blended(own, race(own, policy.recipes, policy.screening, run))
+
+    best, rules = raced(sample), policy.reweighting
+    if sample.recurring or not (sample.likelihood.has_noise and rules.rounds):
+        return best
+    variances = rules.variances(sample, best.blend.held)
+    if not rules.promising(variances, None):
+        return best
+    factors, kept = rules.factors(variances), None
+    own = reweighted(sample, factors)
+    jobs = _trial(own, best, rules.hopeless)
     for _ in range(rules.rounds):
-        variances = rules.variances(sample, held)
-        if not rules.promising(variances, kept):
+        members = runner.run(own, jobs, share=0.05)
+        held = blended(own, list(map(Entry, (job.recipe for job in jobs), members))).blend.held
+        if not rules.helps(sample, factors, best.blend.held, held):
+            break
+        kept, variances = factors, rules.variances(sample, held)
+        if not rules.promising(variances, factors):
             break
         factors = rules.factors(variances)
         own = reweighted(sample, factors)
-        entries = list(map(Entry, (job.recipe for job in jobs), runner.run(own, jobs, share=0.05)))
-        held = policy.blending.blend(own, entries, together).held
-        if not rules.helps(sample, factors, before, held):
-            break
-        kept = factors
-    if kept is None:
-        return plain
-    again = raced(reweighted(sample, kept))
-    return again if rules.helps(sample, kept, plain.blend.held, again.blend.held) else plain
+    # Without a second race, the weights may still choose better shares.
+    other = blended(own, best.entries) if kept is None else raced(reweighted(sample, kept))
+    if not rules.helps(sample, factors, best.blend.held, other.blend.held):
+        return best
+    return replace(other, sample=sample) if kept is None else other
+
+
+def _trial(sample: Sample, outcome: Outcome, hopeless: float) -> list[Job]:
+    """The yardstick, and the best of the recipes that are cheap enough to bag, if it has a hope."""
+    tried = [entry for entry in outcome.entries if entry.recipe.yardstick]
+    if cheap := [entry for entry in outcome.entries if entry.recipe.member_cost(entry)]:
+        leader = best_entry(sample, cheap)
+        own, best = sample.row_losses([leader.held, outcome.blend.held], sample.judged_rows).sum(1)
+        tried += [leader] * bool(own < hopeless * best)
+    return [Job(e.recipe, sample.raced_folds, e.members[0].model.columns) for e in tried]

@@ -21,6 +21,7 @@ from relufit.training.recipes.kriging import KrigingRecipe
 from relufit.training.recipes.linear import LinearRecipe
 from relufit.training.recipes.minibatch import MinibatchRecipe
 from relufit.training.recipes.newton import NewtonRecipe
+from relufit.training.recipes.projection import ProjectionRecipe
 from relufit.training.recipes.screening import Screening
 from relufit.training.solvers.activations import silu
 from relufit.training.solvers.minibatch.embedding import EmbeddingShape
@@ -46,6 +47,7 @@ RECIPES: tuple[Recipe, ...] = (
         remembers=True,
     ),
     NewtonRecipe("newton"),
+    ProjectionRecipe("projections"),
     KrigingRecipe("kriging"),
 )
 
@@ -104,6 +106,7 @@ EFFORTS = {
             "noisy": None,
             "smooth": None,
             "kriging": None,
+            "projections": None,
             "*.epochs": 10,
             "*.length": 0.7,
             "newton.steps": 24,

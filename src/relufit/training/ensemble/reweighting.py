@@ -23,7 +23,7 @@ MOST_CELLS = 200_000  # for the tree
 
 @dataclass(frozen=True)
 class Reweighting:
-    least_rows: int = 8  # in a part
+    least_rows: int = 4  # in a part
     most_parts: int = 8
     penalty: float = 16  # what a split must gain, in variances of one row's log error
     calm_share: float = 0.3  # the noise at this quantile is the typical one
@@ -31,6 +31,7 @@ class Reweighting:
     least_gain: float = 2.5  # by which the weights must promise to divide an estimate's variance
     settled: float = 1.2  # re-estimating ends when it changes the weighted loss by less
     rounds: int = 3
+    hopeless: float = 4.0  # times the blend's loss, from which a recipe is not worth a trial
     clearly: float = 2.0  # standard errors, by which the calm rows must gain
     doubt: float = 1.0  # standard errors, by which all rows together may lose
 
