@@ -104,7 +104,8 @@ class Lookup:
     def __call__(self, slots: np.ndarray, shares: np.ndarray) -> np.ndarray:
         if len(self.columns) < slots.shape[1]:
             slots, shares = slots[:, self.columns], shares[:, self.columns]
-        h = self._rises.take(slots, axis=0, mode="clip").reshape(len(slots), -1)
+        width = slots.shape[1] * self.values.shape[1]
+        h = self._rises.take(slots, axis=0, mode="clip").reshape(len(slots), width)
         h *= shares.repeat(self.values.shape[1], axis=1)
         h += self.values.take(slots, axis=0, mode="clip").reshape(h.shape)
         return h
