@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # type checkers and editors cannot follow __getattr__
     from relufit.deploy.optimization import output_range as output_range
     from relufit.estimators.least_squares_net import LeastSquaresNet as LeastSquaresNet
     from relufit.estimators.polyline_regressor import PolylineRegressor as PolylineRegressor
+    from relufit.estimators.relu_classifier import ReluClassifier as ReluClassifier
     from relufit.estimators.relu_regressor import ReluRegressor as ReluRegressor
     from relufit.experiments.first_runs import design as design
     from relufit.experiments.next_runs import suggest as suggest
@@ -40,6 +41,7 @@ _HOMES = {
     "read_table": "tables",
     "TableError": "tables",
     "ReluRegressor": "estimators.relu_regressor",
+    "ReluClassifier": "estimators.relu_classifier",
     "LeastSquaresNet": "estimators.least_squares_net",
     "PolylineRegressor": "estimators.polyline_regressor",
     "fit_polyline": "curves",

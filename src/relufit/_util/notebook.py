@@ -13,7 +13,11 @@ def summary_html(
     """`sizes` run from the inputs to the outputs, and `stored` counts the weights."""
     shown = sizes if len(sizes) <= 10 else [*sizes[:3], f"{len(sizes) - 6:,} more", *sizes[-3:]]
     lines = [("Layers", " → ".join(map(str, shown))), ("Stored weights", f"{stored:,}")]
-    if held := facts.get("held_out"):
+    if scores := facts.get("class_scores", {}).get("network"):
+        lines.append(
+            ("Held out", f"accuracy {scores['accuracy']:.1%}, log loss {scores['log_loss']:.3g}")
+        )
+    elif held := facts.get("held_out"):
         for k, name in enumerate(outputs[:LISTED]):
             figures = f"RMSE {held['rmse'][k]:.4g}, R² {held['r2'][k]:.4f}"
             lines.append((f"Held-out {name}", f"{figures} (linear: {held['linear_rmse'][k]:.4g})"))

@@ -1,6 +1,8 @@
 """What the estimators that end in a Network share."""
 
 import os
+import sys
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,17 +12,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from relufit.columns import frames
 from relufit.network.network import Network
+from relufit.training.fit import Fit, Options, fit_network
 
 
-class NetworkRegressor(RegressorMixin, BaseEstimator):
-    """`fit` stores `network_`, and `_flat`: whether y had one dimension."""
+class NetworkEstimator(BaseEstimator):
+    """`fit` stores `network_`."""
 
     network_: Network
     random_state: Any
-    _flat: bool
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self._like_y(self._network().predict(self._table(X, reset=False)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which `relufit.load` opens without scikit-learn."""
@@ -38,9 +37,6 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
         bundle = super()._repr_mimebundle_(**options)
         return bundle | ({"text/html": self._repr_html_inner()} if "text/html" in bundle else {})
 
-    def _like_y(self, values: np.ndarray) -> np.ndarray:
-        return values[:, None] if values.ndim == 1 and not self._flat else values
-
     def _seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31))
 
@@ -56,6 +52,62 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
         tags.input_tags.sparse = True
+        return tags
+
+
+class NetworkRegressor(RegressorMixin, NetworkEstimator):
+    """`fit` also stores `_flat`: whether y had one dimension."""
+
+    _flat: bool
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._like_y(self._network().predict(self._table(X, reset=False)))
+
+    def _like_y(self, values: np.ndarray) -> np.ndarray:
+        return values[:, None] if values.ndim == 1 and not self._flat else values
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+class RacingEstimator(NetworkEstimator):
+    """Runs the whole fit on a table, under the parameters that `ReluRegressor` describes."""
+
+    effort: str
+    monotone: Mapping[str | int, int] | None
+    n_jobs: int | None
+    device: str
+    verbose: bool
+
+    def outside_range(self, X: Any) -> np.ndarray:
+        """Per row, whether it has a value beyond the training data's, or an unseen level."""
+        return self._network().outside_range(self._table(X, reset=False))
+
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        loss: Any,
+        sample_weight: Any,
+        groups: Any,
+        progress: Callable[[float], None] | None,
+        time: Any,
+    ) -> Fit:
+        monotone = {} if self.monotone is None else self.monotone
+        options = Options(self.effort, loss, monotone, self._seed(), self.n_jobs, self.device)
+        fit = fit_network(X, y, sample_weight, groups, options, progress or self._tell, time)
+        self.held_out_rows_, self.recipes_ = fit.held_rows, fit.network.facts.get("recipes", [])
+        self.feature_importances_ = np.array(list(fit.network.facts.importance.values()))
+        return fit
+
+    def _tell(self, share: float) -> None:
+        if self.verbose:
+            print(f"relufit: {share:.0%} done", file=sys.stderr)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
         return tags

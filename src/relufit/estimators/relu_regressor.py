@@ -1,17 +1,14 @@
 """ReluRegressor: one plain ReLU network for a table, with nothing to tune."""
 
-import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.utils import Tags
 
-from relufit.estimators.base import NetworkRegressor
-from relufit.training.fit import Options, fit_network
+from relufit.estimators.base import NetworkRegressor, RacingEstimator
 
 
-class ReluRegressor(NetworkRegressor):
+class ReluRegressor(NetworkRegressor, RacingEstimator):
     """Races several ways of training on held-out rows, and blends the winners into one network.
 
     X may hold numbers, booleans, dates, text and gaps, as a NumPy array or a pandas or polars
@@ -22,7 +19,7 @@ class ReluRegressor(NetworkRegressor):
     effort : "fast", "default" or "best"
     monotone : dict, optional
         Column name or position -> +1 (never falls) or -1 (never rises). It holds everywhere.
-    loss : "squared", "huber", "absolute", or a quantile between 0 and 1
+    loss : "squared", "huber", "absolute", "poisson" (counts and rates), or a quantile from 0 to 1
     random_state : int, RandomState or None
         The same data and seed give the same model, whatever `n_jobs` is.
     n_jobs : int, optional
@@ -77,36 +74,18 @@ class ReluRegressor(NetworkRegressor):
         Rows of one group are held out together. With `time`, which is a column's name or one date
         or number per row, the latest rows are held out. `progress` is told the share that is done.
         """
-        monotone = {} if self.monotone is None else self.monotone
-        options = Options(self.effort, self.loss, monotone, self._seed(), self.n_jobs, self.device)
         X = self._table(X, reset=True)
-        fit = fit_network(X, y, sample_weight, groups, options, progress or self._tell, time)
+        fit = self._fit(X, y, self.loss, sample_weight, groups, progress, time)
         self.network_, self._flat = fit.network, np.asarray(y).ndim == 1
-        self.held_out_rows_ = fit.held_rows
         self.held_out_predictions_ = fit.held_predictions[:, 0 if self._flat else slice(None)]
         found = self.network_.facts
         self.held_out_rmse_, self.held_out_r2_ = (
             found["held_out"][name][0] if self._flat else np.array(found["held_out"][name])
             for name in ("rmse", "r2")
         )
-        self.recipes_ = found.get("recipes", [])
-        self.feature_importances_ = np.array(list(found["importance"].values()))
         return self
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
         """(low, high), which hold this share of new rows. They widen for rows unlike the data."""
         low, high = self._network().predict_interval(self._table(X, reset=False), coverage)
         return self._like_y(low), self._like_y(high)
-
-    def outside_range(self, X: Any) -> np.ndarray:
-        """Per row, whether it has a value beyond the training data's, or an unseen level."""
-        return self._network().outside_range(self._table(X, reset=False))
-
-    def _tell(self, share: float) -> None:
-        if self.verbose:
-            print(f"relufit: {share:.0%} done", file=sys.stderr)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags

@@ -88,7 +88,9 @@ def scale(network: Any, factor: ArrayLike, offset: ArrayLike = 0.0) -> Network:
         weights = last.weights @ np.diag(factors)
         bias = last.bias * factors + (0.0 if members else offsets)
         members.append(replace(member, layers=(*hidden, replace(last, weights=weights, bias=bias))))
-    return replace(network, members=tuple(members), facts=Facts(), calibration=None, monotone={})
+    return replace(
+        network, members=tuple(members), facts=Facts(), calibration=None, monotone={}, classes=()
+    )
 
 
 def maximum(*networks: Any) -> Network:

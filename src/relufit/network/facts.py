@@ -9,6 +9,8 @@ from functools import cached_property
 from types import UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
+from relufit.network.classes import ClassScores
+
 UnlikeKind = Literal["later", "subjects", "beyond", "between"]
 
 
@@ -95,6 +97,8 @@ class Facts(Mapping[str, Any]):
     correlated: list[dict[str, int]] = field(default_factory=list)  # columns that move together
     quantiles: list[list[float | None]] = field(default_factory=list)  # per column; None is a gap
     leaks: list[str] = field(default_factory=list)  # columns that alone predict the target
+    target: str | None = None  # the name of a classifier's target
+    class_scores: dict[str, ClassScores] = field(default_factory=dict)  # held out, by whose fit
     compression: Compression | None = None
     construction: Construction | None = None
 
@@ -125,6 +129,8 @@ def _typed(kind: Any, value: Any) -> Any:
         return _typed(get_args(kind)[0], value)
     if get_origin(kind) is list:
         return [_typed(get_args(kind)[0], item) for item in value]
+    if get_origin(kind) is dict:
+        return {key: _typed(get_args(kind)[1], item) for key, item in value.items()}
     if isinstance(kind, type) and is_dataclass(kind):
         hints, names = get_type_hints(kind), (f.name for f in fields(kind) if f.name in value)
         return kind(**{name: _typed(hints[name], value[name]) for name in names})

@@ -28,6 +28,7 @@ class Calibration:
     shares: np.ndarray
     centre: np.ndarray
     novelty: Novelty | None = None
+    bounds: np.ndarray | None = None  # (2, outputs), which no end passes; infinite if open
 
     def check(self, members: int, outputs: int) -> None:
         tables = (self.lookup.values, self.levels, self.level_logs, self.scores, self.shares)
@@ -41,6 +42,7 @@ class Calibration:
         shaped = [table.shape for table in tables] == [(count, outputs) for count in rows]
         finite = all(table.size and np.isfinite(table).all() for table in (*tables, self.centre))
         known = np.isin(self.lookup.columns, range(len(self.knots.each))).all()
+        shaped &= self.bounds is None or self.bounds.shape == (2, outputs)
         if not (shaped and finite and known and self.centre.shape == (outputs,)):
             raise ValueError("The calibration of the intervals does not match the network.")
         if self.novelty is not None:
@@ -70,11 +72,11 @@ class Calibration:
         scale = np.hypot(self.typical_error(cells, prediction), np.sqrt((apart**2).sum(axis=0)))
         tail = (1 - coverage) / 2
         below, above = -_upper_score(-self.scores[::-1], tail), _upper_score(self.scores, tail)
-        if self.novelty is None:
-            return prediction + scale * below, prediction + scale * above
-        more, middle = -NormalDist().inv_cdf(tail) * self.novelty.error(cells), (below + above) / 2
-        half = np.hypot(scale * (above - middle), more)
-        return prediction + scale * middle - half, prediction + scale * middle + half
+        more = 0 if self.novelty is None else NormalDist().inv_cdf(tail) * self.novelty.error(cells)
+        middle = prediction + scale * (below + above) / 2
+        half = np.hypot(scale * (above - below) / 2, more)
+        least, most = (-np.inf, np.inf) if self.bounds is None else self.bounds
+        return (middle - half).clip(least, most), (middle + half).clip(least, most)
 
 
 def _upper_score(scores: np.ndarray, tail: float) -> np.ndarray:

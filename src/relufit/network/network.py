@@ -15,6 +15,7 @@ from relufit.columns.columns import Columns
 from relufit.network import packing
 from relufit.network.activations import Matrix
 from relufit.network.archive import write_archive
+from relufit.network.classes import probabilities
 from relufit.network.evaluation import Evaluator
 from relufit.network.facts import Facts
 from relufit.network.input_stage import PLAIN_INPUTS, InputStage
@@ -32,7 +33,7 @@ class Network:
     `columns` says how a table's text and gaps become inputs, and `stage` whether the members
     read those inputs or polylines on the columns. `monotone` names the columns with which no
     output ever falls (1) or rises (-1). `facts` says how the network was made, and `calibration`
-    gives the intervals.
+    gives the intervals. With `classes`, the outputs are their log-odds.
 
     >>> tent = Network.from_layers([([[1, 1]], [0, -0.5]), ([[2], [-4]], [0])])
     >>> tent
@@ -48,6 +49,7 @@ class Network:
     facts: Facts = field(default_factory=Facts)
     calibration: Calibration | None = None
     monotone: Mapping[str, int] = field(default_factory=dict)
+    classes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.members:
@@ -66,6 +68,8 @@ class Network:
             raise ValueError(f"{self.n_outputs} outputs need as many names.")
         if not all(name in self.columns.names and abs(s) == 1 for name, s in self.monotone.items()):
             raise ValueError(f"monotone needs 1 or -1 for a column's name; got {self.monotone}.")
+        if len(self.classes) not in (0, max(self.n_outputs, 2)):
+            raise ValueError(f"{len(self.classes)} classes do not fit {self.n_outputs} outputs.")
         if self.calibration is not None:
             self.calibration.knots.check(self.columns)
             self.calibration.check(len(self.members), self.n_outputs)
@@ -143,10 +147,18 @@ class Network:
         """Shape (rows,) for one output, else (rows, outputs)."""
         return _flat_if_single(self._by_blocks(self.evaluate, X))
 
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """A classifier's probabilities (rows, classes). Its `predict` gives the log-odds."""
+        if not self.classes:
+            raise ValueError("This model predicts numbers, not classes. Use predict.")
+        return probabilities(self._by_blocks(self.evaluate, X))
+
     def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
         """(low, high), shaped as `predict`, that hold this share of rows like the fitted."""
         if not 0 < coverage < 1:
             raise ValueError(f"The coverage must lie between 0 and 1, as in 0.9; got {coverage}.")
+        if self.classes:
+            raise ValueError("A classifier has no intervals: its probabilities say how sure it is.")
         if self.calibration is None:
             raise ValueError("This model has no intervals: only a fit to a table calibrates them.")
         calibration = self.calibration
@@ -209,6 +221,7 @@ class Network:
             "output_names": self.output_names,
             "facts": dict(self.facts),
             "monotone": dict(self.monotone),
+            "classes": self.classes,
         }
         arrays = packing.pack_members(self.members, self.stage)
         write_archive(path, "network", header, arrays | packing.pack_calibration(self.calibration))
@@ -227,6 +240,7 @@ class Network:
             Facts.from_json(header["facts"]),
             packing.unpack_calibration(arrays),
             dict(header.get("monotone", header["facts"].get("monotone", {}))),
+            tuple(map(str, header.get("classes", ()))),
         )
 
     def _repr_html_(self) -> str:

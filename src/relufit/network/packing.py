@@ -48,6 +48,8 @@ def pack_calibration(calibration: Calibration | None) -> dict[str, np.ndarray]:
     if calibration is None:
         return {}
     arrays = _pack_knots(INTERVALS, calibration.knots) | _pack_lookup(INTERVALS, calibration.lookup)
+    if calibration.bounds is not None:
+        arrays[INTERVALS + "bounds"] = calibration.bounds
     if (novelty := calibration.novelty) is not None:
         arrays |= _pack_knots(NOVELTY, novelty.knots) | _pack_lookup(NOVELTY, novelty.lookup)
         for own in novelty.subjects:
@@ -60,6 +62,7 @@ def unpack_calibration(arrays: Arrays) -> Calibration | None:
         return None
     tables = (_floats(arrays[INTERVALS + name]) for name in INTERVAL_TABLES)
     own = Calibration(_unpack_knots(INTERVALS, arrays), _unpack_lookup(INTERVALS, arrays), *tables)
+    own = replace(own, bounds=arrays.get(INTERVALS + "bounds"))
     return replace(own, novelty=_unpack_novelty(arrays)) if NOVELTY + "knots" in arrays else own
 
 

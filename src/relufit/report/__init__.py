@@ -3,6 +3,7 @@
 Each function takes any relufit model. Matplotlib is imported only once something is drawn.
 """
 
+from relufit.report.class_errors import plot_reliability
 from relufit.report.effect_plots import plot_effect, plot_importance, plot_pair
 from relufit.report.effects import importance, strongest_pairs
 from relufit.report.error_plots import plot_errors, plot_predictions, plot_residuals
@@ -16,6 +17,7 @@ __all__ = [
     "plot_importance",
     "plot_pair",
     "plot_predictions",
+    "plot_reliability",
     "plot_residuals",
     "strongest_pairs",
     "summary",

@@ -6,6 +6,7 @@ import numpy as np
 
 from relufit._util.plotting import MAIN, as_dates, brief_dates, new_axes, one_line, unframed
 from relufit.columns.columns import Column
+from relufit.columns.numerals import CLOCK_UNITS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -14,6 +15,7 @@ else:
 
 MUTED, DARK = "#a9b1ba", "#30363d"
 MAX_POINTS = 4000
+CLOCK_STEPS = np.outer([1, 60, 3600], [1, 2, 6, 12, 30]).ravel()  # seconds
 
 
 def prepared(ax: Axes | None) -> Axes:
@@ -24,6 +26,17 @@ def prepared(ax: Axes | None) -> Axes:
 def label(text: str, longest: int = 40) -> str:
     """A user's text on one line, with no dollar sign left to start a formula."""
     return one_line(text, longest).replace("$", r"\$")
+
+
+def clock(seconds: float, unit: str) -> str:
+    """
+    >>> clock(30_600, "h:mm"), clock(-75, "m:ss"), clock(3661, "h:mm")
+    ('8:30', '-1:15', '1:01:01')
+    """
+    minutes, rest = divmod(round(abs(seconds)), 60)
+    parts = [minutes] if unit == "m:ss" else list(divmod(minutes, 60))
+    parts += [rest] * (unit != "h:mm" or rest > 0)
+    return "-" * int(seconds < 0) + ":".join([str(parts[0]), *(f"{p:02}" for p in parts[1:])])
 
 
 def positions(column: Column, cells: np.ndarray) -> np.ndarray:
@@ -43,7 +56,11 @@ def format_axis(ax: Axes, side: Literal["x", "y"], column: Column | None = None)
     axis.set_major_locator(ticker.MaxNLocator(5 if side == "x" else 7, steps=[1, 2, 5, 10]))
     low, high = ax.get_xlim() if side == "x" else ax.get_ylim()
     span = abs(high - low)
-    if 2e4 <= span < 3e9 and span > 1e-2 * abs(low):
+    if column is not None and (unit := column.unit or "") in CLOCK_UNITS:
+        step = min(CLOCK_STEPS[span <= 4.5 * CLOCK_STEPS], default=3600 * np.ceil(span / 14400))
+        axis.set_major_locator(ticker.MultipleLocator(step))
+        axis.set_major_formatter(lambda value, _: clock(value, unit))
+    elif 2e4 <= span < 3e9 and span > 1e-2 * abs(low):
         scale, suffix = (1e6, "M") if span >= 3e6 else (1e3, "k")
         axis.set_major_formatter(
             lambda value, _: (

@@ -199,4 +199,4 @@ def _level_ticks(ax: Axes, side: Literal["x", "y"], column: Column, codes: np.nd
 def _axis_label(column: Column, at: np.ndarray) -> str:
     if len(at) < len(column.levels):
         return f"{label(column.name, 22)} ({len(at)} of {len(column.levels):,} levels)"
-    return label(column.name)
+    return label(column.name) + (f" ({label(column.unit)})" if column.unit else "")

@@ -33,7 +33,7 @@ def plot_residuals(model: Any, X: Any, y: Any, *, output: Key = 0, ax: Axes | No
 def draw_errors(subject: Subject, ax: Axes | None) -> Axes:
     scores = held_out_scores(subject)
     if not scores:
-        raise ValueError("This model has no held-out error; only a fitted ReluRegressor has one.")
+        raise ValueError("This model has no held-out error; only a fitted model has one.")
     ax = prepared(ax)
     colors = [MAIN] + [MUTED] * (len(scores) - 1)
     bars = ax.barh([score.name for score in scores], [score.rmse for score in scores], color=colors)

@@ -15,7 +15,7 @@ import numpy as np
 from relufit import __version__
 from relufit._util.atomic import replacing
 from relufit.network.polyline import Polyline
-from relufit.report import effect_plots, error_plots, tables
+from relufit.report import class_errors, effect_plots, error_plots, tables
 from relufit.report.drawing import Axes, format_axis
 from relufit.report.effect_plots import COARSE, Effect, find_effect
 from relufit.report.effects import grid, ranked_groups, ranked_inputs, ranked_pairs
@@ -30,11 +30,22 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _PLOT_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "relufit", "font.size": 10}
 
 
-def write_report(model: Any, path: str | os.PathLike[str], X: Any = None, y: Any = None) -> None:
-    """Write the page. Rows X make the effects faithful to the data, and y adds the error plots."""
+def write_report(
+    model: Any,
+    path: str | os.PathLike[str],
+    X: Any = None,
+    y: Any = None,
+    *,
+    held_out: bool = False,
+) -> None:
+    """Write the page. Rows X make the effects faithful to the data, and y adds the error plots.
+
+    With `held_out`, the model is an estimator that was just fitted to X and y. The error plots then
+    show only the rows that it held out, as they were predicted without being fitted to.
+    """
     from matplotlib import style
 
-    subjects = subjects_of(model, X, y)
+    subjects = subjects_of(model, X, y, held_out)
     title = f"A model of {tables.outputs_name(subjects)}"
     with style.context(["default", _PLOT_STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, with its fonts
@@ -54,15 +65,20 @@ def write_report(model: Any, path: str | os.PathLike[str], X: Any = None, y: Any
 
 def _body(model: Any, subjects: Sequence[Subject]) -> Iterator[str]:
     first, shares = subjects[0], None
-    is_curve = len(subjects) > tables.MAX_OUTPUTS
-    for subject in subjects[: 1 if is_curve else None]:
-        yield from _curve_errors(subjects) if is_curve else _errors(subject)
+    is_long, classes = len(subjects) > tables.MAX_OUTPUTS, first.network.classes
+    if together := is_long or bool(classes):
+        yield from _class_errors(subjects) if classes else _curve_errors(subjects)
+        if first.can_be_probed:
+            shares = ranked_inputs(first, all_outputs=True)
+            yield from _importance(first, shares, all_outputs=True)
+    for subject in () if is_long else subjects:
+        yield from () if together else _errors(subject)
         if subject.can_be_probed:
-            shares = ranked_inputs(subject, is_curve)
-            yield from _importance(subject, shares, is_curve)
-            if not is_curve:
-                yield from _effects(subject, shares, MAX_EFFECTS // len(subjects))
-                yield from _pairs(subject, shares)
+            if not (together and shares):
+                shares = ranked_inputs(subject)
+                yield from _importance(subject, shares, all_outputs=False)
+            yield from _effects(subject, shares, MAX_EFFECTS // len(subjects))
+            yield from () if len(classes) > 2 else _pairs(subject, shares)
     if not first.can_be_probed:
         yield _note(
             "This network does not know the range of its inputs. Give a table to see plots."
@@ -73,7 +89,7 @@ def _body(model: Any, subjects: Sequence[Subject]) -> Iterator[str]:
     if isinstance(model, Polyline):
         yield _table(tables.piece_rows(model))
     else:
-        shares = shares if is_curve or len(subjects) == 1 else None
+        shares = shares if together or len(subjects) == 1 else None
         inputs = _table(tables.input_rows(first, shares), "inputs")
         yield inputs if len(first.columns) <= 20 else _folded("Every input and its range", inputs)
 
@@ -97,9 +113,37 @@ def _errors(subject: Subject) -> Iterator[str]:
         return
     plots = {"Predicted against actual": error_plots.draw_predictions}
     plots["Residuals"] = error_plots.draw_residuals
+    if subject.held_out:
+        plots = {f"{name}, on held-out rows": draw for name, draw in plots.items()}
     yield _side_by_side(
         [_picture(partial(draw, subject), name, HALF, 3.4, name) for name, draw in plots.items()]
     )
+
+
+def _class_errors(subjects: Sequence[Subject]) -> Iterator[str]:
+    classes, scores = subjects[0].network.classes, class_errors.scores_by_rows(subjects)
+    if not scores:
+        return
+    yield _heading("How wrong it is")
+    yield _note(
+        "Accuracy is how often the likeliest class was right. Log loss and the Brier score judge "
+        "the probabilities, and are 0 at best. Held-out rows are rows of the training table that "
+        "were predicted without being fitted to."
+    )
+    yield _scrolling(_table(class_errors.error_rows(subjects)), "Errors")
+    yield from map(_note, error_notes(subjects))
+    yield _note(
+        "In the reliability plot, rows are grouped by their probability. True probabilities lie on "
+        "the diagonal, within the bars that mark chance."
+    )
+    confusions = [
+        f"<figure><figcaption>Confusion table, on {rows}</figcaption>"
+        f"{_scrolling(_table(class_errors.confusion_rows(classes, own)), rows)}</figure>"
+        for rows, own in scores.items()
+    ]
+    draw = partial(class_errors.draw_reliability, classes, scores)
+    picture = _picture(draw, "Reliability plot", HALF, 3.4, "Reliability")
+    yield _side_by_side([picture, f"<div>{''.join(confusions)}</div>"])
 
 
 def _curve_errors(subjects: Sequence[Subject]) -> Iterator[str]:
@@ -264,6 +308,11 @@ def _table(rows: tables.Rows, kind: str = "numbers") -> str:
     if len(rows) > MAX_TABLE_ROWS:
         lines.append(f"<tr><td>and {len(rows) - MAX_TABLE_ROWS:,} more</td></tr>")
     return f'<table class="{kind}">{"".join(lines)}</table>'
+
+
+def _scrolling(table: str, name: str) -> str:
+    """For a table that may be wider than a phone. A keyboard can reach it too."""
+    return f'<div class="wide" tabindex="0" role="region" aria-label="{name}">{table}</div>'
 
 
 def _heading(text: str, subject: Subject | None = None) -> str:

@@ -72,7 +72,7 @@ def all_scores(subjects: Sequence[Subject]) -> list[list[Score]]:
         own[1:1] = [
             _kept(f"network, on {UNLIKE[u['kind']]}", u, "", subject.output) for u in unlike
         ]
-        if all(other.actual is not None for other in subjects):
+        if all(other.is_tested for other in subjects):
             own.append(measured_score(subject))
         each.append(own)
     return [list(line) for line in zip(*each, strict=False)]
@@ -103,13 +103,13 @@ def error_notes(subjects: Sequence[Subject]) -> list[str]:
             f"For {UNLIKE[unlike['kind']]}, expect the error on their own line, not the held-out "
             f"one. {HOW_MEASURED[unlike['kind']].format(listed(unlike['columns']))}"
         )
-    if first.cells is not None and (outside := first.outside).any():
+    if first.cells is not None and not first.held_out and (outside := first.outside).any():
         column = first.columns[int(outside.sum(axis=0).argmax())].name
         notes.append(
             f"{outside.any(axis=1).sum():,} of these {len(outside):,} rows lie outside the data "
             f"that the model was fitted to, most of all in {column}. The held-out error does not "
             "apply to them."
         )
-    elif first.actual is not None and measured_score(first).rmse < held_out_scores(first)[0].rmse:
+    elif first.is_tested and measured_score(first).rmse < held_out_scores(first)[0].rmse:
         notes.append("If the model was fitted to these rows, the error on them flatters it.")
     return notes

@@ -1,5 +1,6 @@
 """One output of a model, with the rows that it is looked at on."""
 
+import warnings
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -7,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from relufit._util.wording import counted
 from relufit.columns import frames
 from relufit.columns.columns import Column, Key, column_cells, knows_ranges, position
+from relufit.network.classes import probabilities
 from relufit.network.importance import correlated_groups, representative_rows
 from relufit.network.network import Network, as_network
 
@@ -18,16 +21,23 @@ BACKGROUND_CELLS = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """`cells` are the user's rows, if any, and `actual` their true values (NaN where unknown)."""
+    """`cells` are the user's rows, if any, and `actual` their true values (NaN where unknown).
+
+    A classifier's output is looked at as its class's probability, and `actual` is then 0 or 1.
+    With `held_out`, the rows are those of the fit, and only the held-out ones have true values.
+    """
 
     network: Network
     output: int
     cells: np.ndarray | None
     actual: np.ndarray | None
     outputs: Callable[[], np.ndarray]  # all of them on `cells`, worked out once for all subjects
+    held_out: bool = False
 
     @property
     def name(self) -> str:
+        if classes := self.network.classes:
+            return f"P({classes[self.output - self.network.n_outputs]})"
         name = self.network.output_labels[self.output]
         is_taken = not self.network.output_names and name in self.network.columns.names
         return "output" if is_taken else name
@@ -40,7 +50,12 @@ class Subject:
         return position(column, [each.name for each in self.columns])
 
     def evaluate(self, cells: np.ndarray) -> np.ndarray:
-        return self.network.evaluate(cells)[:, self.output]
+        return _outputs(self.network, cells)[:, self.output]
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether there are true values that the fit's own figures do not stand for."""
+        return self.actual is not None and not self.held_out
 
     @property
     def can_be_probed(self) -> bool:
@@ -107,27 +122,52 @@ class Subject:
         return self.actual[known], self.outputs()[known, self.output]
 
 
-def subjects_of(model: Any, X: Any = None, y: Any = None) -> list[Subject]:
+def _outputs(network: Network, cells: np.ndarray) -> np.ndarray:
+    outputs = network.evaluate(cells)
+    return probabilities(outputs)[:, -network.n_outputs :] if network.classes else outputs
+
+
+def subjects_of(model: Any, X: Any = None, y: Any = None, held_out: bool = False) -> list[Subject]:
     """One for each output. An output with no true value at all is not measured."""
     network = as_network(model)
     cells = None if X is None else network.cells(X)
     if cells is not None and len(cells) == 0:
         raise ValueError("X has no rows.")
-    outputs = cache(lambda: network.evaluate(cells))
+    outputs = cache(lambda: _outputs(network, network.cells(X)))
     if y is None:
         return [Subject(network, k, cells, None, outputs) for k in range(network.n_outputs)]
     if cells is None:
         raise ValueError("True values y need their rows X.")
     raw = frames.raw_columns(y if np.ndim(y) == 2 else np.asarray(y)[:, None])
-    if (len(raw[0].values), len(raw)) != (len(cells), network.n_outputs):
-        raise ValueError(
-            f"y must have {len(cells)} rows and {network.n_outputs} columns; got {np.shape(y)}."
-        )
-    actuals = (column_cells(Column("y"), column.values) for column in raw)
+    width = 1 if network.classes else network.n_outputs
+    if (len(raw[0].values), len(raw)) != (len(cells), width):
+        raise ValueError(f"y must have {len(cells)} rows and {width} columns; got {np.shape(y)}.")
+    actuals = _true_values(network, raw)
+    if held_out and not network.classes:  # a classifier's facts have all that is shown of them
+        if not hasattr(model, "held_out_rows_") or model.held_out_rows_.max() >= len(cells):
+            raise ValueError("held_out needs the fitted estimator, and the X and y of its fit.")
+        kept = np.full((len(cells), width), np.nan)
+        kept[model.held_out_rows_] = model.held_out_predictions_.reshape(-1, width)
+        actuals, outputs = np.where(np.isnan(kept), np.nan, actuals), cache(lambda: kept)
     return [
-        Subject(network, k, cells, None if np.isnan(actual).all() else actual, outputs)
-        for k, actual in enumerate(actuals)
+        Subject(network, k, cells, None if np.isnan(actual).all() else actual, outputs, held_out)
+        for k, actual in enumerate(actuals.T)
     ]
+
+
+def _true_values(network: Network, raw: list[frames.RawColumn]) -> np.ndarray:
+    """(rows, outputs). A class that the model does not know cannot be scored, and is named."""
+    if not network.classes:
+        return np.column_stack([column_cells(Column("y"), column.values) for column in raw])
+    codes = column_cells(Column("y", "text", network.classes), raw[0].values)[:, None]
+    if (unknown := codes[:, 0] < 0).any():
+        warnings.warn(
+            f"Left out of the errors: {counted(int(unknown.sum()), 'row')} of a class that the "
+            f"model does not know, such as {str(raw[0].values[unknown][0])!r}.",
+            stacklevel=4,
+        )
+    own = np.arange(len(network.classes))[-network.n_outputs :]
+    return np.where(codes >= 0, codes == own, np.nan)
 
 
 def subject_of(model: Any, X: Any = None, y: Any = None, output: Key = 0) -> Subject:

@@ -10,8 +10,10 @@ import numpy as np
 
 from relufit._util.wording import counted
 from relufit.columns.columns import Column, knows_ranges
+from relufit.columns.numerals import CLOCK_UNITS
 from relufit.network.network import Network
 from relufit.network.polyline import Polyline
+from relufit.report.drawing import clock
 from relufit.report.scores import all_scores, pooled
 from relufit.report.subject import Subject
 
@@ -37,11 +39,16 @@ def cell_text(column: Column, value: float) -> str:
     if column.kind == "text":
         return column.levels[int(value)] if value >= 0 else "(unseen)"
     if column.kind == "date":
-        return str(np.datetime64(int(np.clip(value, -6e10, 2e11)), "s")).removesuffix("T00:00:00")
+        moment = str(np.datetime64(int(np.clip(value, -6e10, 2e11)), "s")).replace("T", " ")
+        return f"{moment} UTC" if column.unit == "UTC" else moment.removesuffix(" 00:00:00")
+    if column.unit in CLOCK_UNITS:
+        return clock(value, column.unit)
     return f"{value:.0f}" if value % 1 == 0 and abs(value) < 1e10 else f"{value:.6g}"
 
 
 def outputs_name(subjects: Sequence[Subject]) -> str:
+    if (network := subjects[0].network).classes:
+        return network.facts.target or "the class"
     if len(subjects) <= MAX_OUTPUTS:
         return ", ".join(subject.name for subject in subjects)
     return f"{len(subjects):,} outputs, {subjects[0].name} to {subjects[-1].name}"
@@ -97,7 +104,11 @@ def fit_rows(network: Network) -> Rows:
     if "rows" in facts:
         effort = f", effort {facts['effort']}" if "effort" in facts else ""
         rows.append(("Fitted to", f"{facts['rows']:,} rows{effort}"))
-    if (loss := facts.get("loss", "squared")) != "squared":
+    if network.classes:
+        rows.append(
+            ("Classes", ", ".join(network.classes[:12]) + ", ..." * (len(network.classes) > 12))
+        )
+    elif (loss := facts.get("loss", "squared")) != "squared":
         rows.append(("Loss", loss if isinstance(loss, str) else f"quantile {loss:g}"))
     if monotone := network.monotone:
         ways = (f"{'rises' if s > 0 else 'falls'} with {name}" for name, s in monotone.items())
@@ -105,6 +116,13 @@ def fit_rows(network: Network) -> Rows:
     if recipes := [recipe for recipe in facts.get("recipes", ()) if recipe["members"]]:
         parts = (f"{r['members']} {r['name']} (weight {r['weight']:.0%})" for r in recipes)
         rows.append(("Members", ", ".join(parts)))
+    bounds = network.calibration and network.calibration.bounds
+    if bounds is not None and not facts.compression:  # a small copy keeps them only roughly
+        limits = zip(
+            ("never below 0", "never above 1"), np.isfinite(bounds).all(axis=1), strict=True
+        )
+        if words := [text for text, holds in limits if holds]:
+            rows.append(("Predictions", ", ".join(words)))
     if built := facts.get("construction"):
         assuming = f" ({built['assumption']})" if built.get("assumption") else ""
         rows.append(("Built from", str(built["function"])))

@@ -5,7 +5,7 @@ from typing import Any
 
 from relufit.network.network import Network
 from relufit.network.polyline import Polyline
-from relufit.report import tables
+from relufit.report import class_errors, tables
 from relufit.report.effects import ranked_inputs
 from relufit.report.scores import error_notes
 from relufit.report.subject import Subject, subjects_of
@@ -25,14 +25,19 @@ def summary(model: Any, X: Any = None, y: Any = None) -> str:
     return "\n\n".join([*_errors(subjects), _facts(model, first.network), details])
 
 
-def fit_summary(network: Network) -> str:
-    """The short form: held-out errors and size."""
-    return "\n\n".join([*_errors(subjects_of(network)), _facts(network, network)])
+def fit_summary(network: Network, X: Any = None, y: Any = None) -> str:
+    """The short form: errors and size."""
+    return "\n\n".join([*_errors(subjects_of(network, X, y)), _facts(network, network)])
 
 
 def _errors(subjects: list[Subject]) -> list[str]:
     parts = [subjects] if len(subjects) > tables.MAX_OUTPUTS else [[each] for each in subjects]
-    found = [_aligned(rows, "<>>") for rows in map(tables.error_rows, parts) if rows]
+    each = (
+        [class_errors.error_rows(subjects)]
+        if subjects[0].network.classes
+        else map(tables.error_rows, parts)
+    )
+    found = [_aligned(rows, "<".ljust(len(rows[0]), ">")) for rows in each if rows]
     return found + [textwrap.fill(note, WIDTH) for note in error_notes(subjects)]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -17,11 +17,11 @@ from relufit.training.data.observations import Observations, read_observations
 from relufit.training.ensemble.bag import Bag
 from relufit.training.ensemble.workers import Progress, Runner, default_workers
 from relufit.training.finish import summary
-from relufit.training.finish.assemble import assemble
 from relufit.training.finish.calibrate import calibrate_constant
 from relufit.training.finish.novelty import with_novelty
 from relufit.training.likelihoods import likelihood_named
-from relufit.training.policy import EFFORTS, Policy
+from relufit.training.likelihoods.classes import Classes
+from relufit.training.policy import CLASS_EFFORTS, EFFORTS, Policy
 from relufit.training.prepare import prepare
 from relufit.training.prepared import Prepared
 from relufit.training.recipes.screening import shuffled_changes
@@ -73,7 +73,8 @@ def fit_network(
     progress: Progress,
     time: Any = None,
 ) -> Fit:
-    policy = options.policy or EFFORTS[options.effort]
+    efforts = CLASS_EFFORTS if isinstance(options.loss, Classes) else EFFORTS
+    policy = options.policy or efforts[options.effort]
     with one_thread(), backend_for(options.device).full_precision():
         seen = read_observations(X, y, sample_weight, groups, time, options.monotone)
         prepared = prepare(seen, likelihood_named(options.loss), policy, options.device)
@@ -82,7 +83,7 @@ def fit_network(
         else:
             fit = _constant(seen, prepared)
     progress(1.0)
-    loss = options.loss if isinstance(options.loss, str) else float(options.loss)
+    loss = float(options.loss) if isinstance(options.loss, Real) else str(options.loss)
     facts = replace(fit.network.facts, rows=len(seen.targets), effort=options.effort, loss=loss)
     monotone = {seen.columns[j][0].name: sign for j, sign in seen.directions.items()}
     network = replace(fit.network, output_names=seen.output_names, facts=facts, monotone=monotone)
@@ -116,6 +117,7 @@ def _trained(
     rehearsed = [member.notes for members in results[len(refits) :] for member in members]
     network = with_novelty(network, seen, prepared, rehearsed, policy.widening)
     predictions = prepared.scaling.restore(prepared.outputs(blend.held))
+    predictions = predictions.clip(*policy.assembling.bounds(prepared, blend))
     return Fit(network, seen.numbers[prepared.origins[sample.judged_rows]], predictions)
 
 
@@ -130,17 +132,17 @@ def _finished(
     """In the user's terms, with its facts and the intervals for rows like the training rows."""
     sample, judged = prepared.sample, prepared.sample.judged_rows
     entries, blend = outcome.entries, outcome.blend
-    noise = sample.likelihood.errors(blend.held, sample.rows.targets[judged])
-    noise *= np.sqrt(outcome.sample.rows.weights[judged, None])  # so that calm rows stay exact
-    network = assemble(sample, bags, sample.scaling, noise, blend.shift, policy.assembling)
-    network = prepared.with_all_outputs(network)
+    network = policy.assembling.network(prepared, bags, blend, outcome.sample.rows.weights)
+    bounds, scaling = policy.assembling.bounds(prepared, blend), prepared.scaling
     held = replace(sample.rows.take(judged), targets=prepared.targets[judged])
-    own = prepared.outputs(blend.held)
+    least, most = (bounds - scaling.centre) / np.where(scaling.scale > 0, scaling.scale, 1)
+    own = prepared.outputs(blend.held).clip(least, most)
     # An interval holds a share of the rows, whatever their weights.
     counted = replace(held, weights=prepared.copies[judged])
     calibration = policy.calibrating.calibration(
         sample.encoding, counted, own, importance, bags, prepared.scaling
     )
+    calibration = replace(calibration, centre=network.members[-1].layers[-1].bias, bounds=bounds)
     linear = prepared.outputs(next(entry.held for entry in entries if entry.recipe.yardstick))
     kind: UnlikeKind | None = None if seen.groups is None else "subjects"
     facts = Facts(
@@ -148,6 +150,7 @@ def _finished(
             held, prepared.scaling.scale, own, linear, "later" if sample.folds.ordered else kind
         ),
         recipes=summary.recipes(prepared, held, entries, bags),
+        class_scores=summary.class_scores(prepared, judged, own, linear),
     )
     network = prepared.in_table_order(replace(network, facts=facts, calibration=calibration))
     rows = slice(max(SURVEYED_CELLS // len(seen.columns), 500))
@@ -160,13 +163,16 @@ def _constant(seen: Observations, prepared: Prepared) -> Fit:
     sample, columns, scaling = prepared.sample, prepared.columns, prepared.scaling
     rows = replace(sample.rows, targets=prepared.targets)
     level = sample.likelihood.best_shift(np.zeros_like(rows.targets), rows.targets, rows.weights)
-    own = np.broadcast_to(level, rows.targets.shape)
-    layer = np.zeros((len(columns.input_names), len(level))), scaling.restore(level)
+    level = level + sample.likelihood.start(rows.targets, rows.weights)
+    own = np.broadcast_to(sample.likelihood.link.inverse(level), rows.targets.shape)
+    bias = level if isinstance(sample.likelihood, Classes) else scaling.restore(own[0])
+    layer = np.zeros((len(columns.input_names), len(level))), bias
     network = replace(
         Network.from_layers([layer], columns),
         facts=Facts(
             held_out=summary.held_out(rows, scaling.scale, own, own, None),
             importance=dict.fromkeys(columns.names, 0.0),
+            class_scores=summary.class_scores(prepared, slice(None), own, own),
         ),
         calibration=calibrate_constant(
             len(columns.each), own - rows.targets, prepared.copies, scaling

@@ -19,6 +19,7 @@ from relufit.training.finish.calibrate import Calibrating
 from relufit.training.recipes.base import Recipe
 from relufit.training.recipes.kriging import KrigingRecipe
 from relufit.training.recipes.linear import LinearRecipe
+from relufit.training.recipes.log_link import LogLinkRecipe
 from relufit.training.recipes.minibatch import MinibatchRecipe
 from relufit.training.recipes.newton import NewtonRecipe
 from relufit.training.recipes.projection import ProjectionRecipe
@@ -48,6 +49,7 @@ RECIPES: tuple[Recipe, ...] = (
     ),
     NewtonRecipe("newton"),
     ProjectionRecipe("projections"),
+    LogLinkRecipe("log link"),
     KrigingRecipe("kriging"),
 )
 
@@ -125,6 +127,46 @@ EFFORTS = {
             "newton.work": 1e10,
             "kriging.work": 2e6,
             "folding.judged_rows": 3000,
+            "bagging": Bagging(runs=25, members=30),
+        }
+    ),
+}
+
+# A class tells far less about a row than a number does, so these members are shallower, and held
+# back more. Their polylines start out rough and learn slowly, and so act as random features.
+_ROUGH = EmbeddingShape(32, 8, 0.3, 0.0, 2.0)
+_FOR_CLASSES = Policy(
+    (
+        LinearRecipe("linear", ridges=(0.001, 0.02, 0.1, 0.4, 2.0)),
+        MinibatchRecipe(
+            "shallow", (127,), replace(_ROUGH, pieces=12), Settings(jitter=0.2, decay=0.3)
+        ),
+        MinibatchRecipe("damped", (127,), _ROUGH, Settings(jitter=0.2, decay=1.0)),
+        MinibatchRecipe(
+            "smooth", (63, 63), EmbeddingShape(16, 3, 0.4), Settings(jitter=0.2, decay=1.0)
+        ),
+        next(recipe for recipe in RECIPES if recipe.name == "sharp"),
+    ),
+    blending=Blending(evenness=20),
+).varied({"*.doubt": 0.3})
+CLASS_EFFORTS = {
+    "fast": _FOR_CLASSES.varied(
+        {
+            "damped": None,
+            "smooth": None,
+            "*.epochs": 10,
+            "*.length": 0.7,
+            "folding.judged_rows": 400,
+            "bagging": Bagging(runs=2.5, members=6),
+            "rehearsing.work": 0.4,
+        }
+    ),
+    "default": _FOR_CLASSES.varied({"folding.judged_rows": 1200}),
+    "best": _FOR_CLASSES.varied(
+        {
+            "*.epochs": 38,
+            "*.length": 1.5,
+            "folding.judged_rows": 5000,
             "bagging": Bagging(runs=25, members=30),
         }
     ),

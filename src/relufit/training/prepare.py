@@ -56,6 +56,7 @@ def prepare(seen: Observations, likelihood: Likelihood, policy: Policy, device: 
         device,
         recurring=groups is None and policy.recalling.recurring_rows(rows, copies),
         grouped=joined is not None,
+        reduced=components is not None,
     )
     return Prepared(sample, order, origins, copies, targets, scaling, components)
 

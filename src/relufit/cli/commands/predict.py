@@ -34,6 +34,8 @@ def command(
 ) -> None:
     """Write a table as CSV with a model's prediction as its last column.
 
+    A classifier's prediction is the likeliest class, and follows each class's probability.
+
     \b
     Examples:
       relufit predict model.npz new.csv > predicted.csv
@@ -67,7 +69,12 @@ def command(
         low, high = network.predict_interval(read.inputs, interval)
         results = {"outside_range": outside.astype(int)}
         results |= _per_output("low", low, names) | _per_output("high", high, names)
-    results |= _per_output("prediction", loaded.predict(read.inputs), names)
+    if network.classes:
+        shares = network.predict_proba(read.inputs)
+        results |= _per_output("probability", shares, network.classes)
+        results["prediction"] = pd.Categorical.from_codes(shares.argmax(axis=1), network.classes)
+    else:
+        results |= _per_output("prediction", loaded.predict(read.inputs), names)
 
     say(read.account)
     if outside.any():

@@ -1,7 +1,7 @@
 """`relufit show`: what a saved model is and what it learned."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -38,41 +38,50 @@ def command(
       relufit show model.npz
       relufit show model.npz homes.csv -o report.html
     """
-    check_output(output, model, data)
-    if output is not None and output.suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"The report is a web page, so its name must end in .html; got {output}.")
+    check_report(output, model, data)
     if target and data is None:
         raise ValueError("--target names a column of a table. Give the table after the model.")
 
     from relufit.network.model_file import load
-    from relufit.network.network import as_network
     from relufit.report import summary, write_report
 
     loaded = load(model)
     X = y = None
     if data is not None:
-        from relufit._util.wording import listed
-        from relufit.tables import match_columns, read_for_model
-
-        network = as_network(loaded)
-        if target and len(target) != network.n_outputs:
-            raise ValueError(
-                f"Give one --target for each output; the model has {network.n_outputs}."
-            )
-        targets = target or network.output_names
-        read = read_for_model(data, loaded, reading, targets)
-        say(read.account)
-        X = read.inputs
-        found = match_columns(targets, list(read.table.frame))
-        if len(found) == network.n_outputs:
-            y = read.table.frame[[found[name] for name in targets]]
-        elif target:
-            raise ValueError(
-                f"{data} has no column {listed([t for t in target if t not in found])}."
-            )
-        else:
-            say("No column of true values was found, so errors are not measured. See --target.")
+        X, y = read_scored(data, loaded, reading, target)
     print(printable(summary(loaded, X, y)))
     if output is not None:
         write_report(loaded, output, X, y)
         say(f"Wrote {output}.")
+
+
+def check_report(path: Path | None, *inputs: Path | None) -> None:
+    check_output(path, *inputs)
+    if path is not None and path.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"The report is a web page, so its name must end in .html; got {path}.")
+
+
+def read_scored(
+    data: Path, model: Any, reading: ReadOptions, target: list[str] | None
+) -> tuple[Any, Any]:
+    """A table's inputs, and its true values if it has them. Those that `target` names it must."""
+    from relufit._util.wording import listed
+    from relufit.columns.columns import Column
+    from relufit.network.network import as_network
+    from relufit.tables import match_columns, read_for_model
+
+    network = as_network(model)
+    count, classes = 1 if network.classes else network.n_outputs, network.classes
+    if target and len(target) != count:
+        raise ValueError(f"Give one --target for each output; the model has {count}.")
+    names = target or ([network.facts.target or "class"] if classes else network.output_names)
+    wanted = [Column(name, "text", classes) if classes else name for name in names]
+    read = read_for_model(data, model, reading, wanted)
+    say(read.account)
+    found = match_columns(names, list(read.table.frame))
+    if len(found) == count:
+        return read.inputs, read.table.frame[[found[name] for name in names]]
+    if target:
+        raise ValueError(f"{data} has no column {listed([t for t in target if t not in found])}.")
+    say("No column of true values was found, so errors are not measured. See --target.")
+    return read.inputs, None

@@ -221,10 +221,17 @@ class _Lesson:
         distance = Compression(
             rmse.tolist(), worst.tolist(), relative.tolist(), each[-1].tolist(), self.precision
         )
-        facts = Facts(loss=full.facts.loss, compression=distance)
+        facts = Facts(loss=full.facts.loss, target=full.facts.target, compression=distance)
+        facts = replace(facts, correlated=full.facts.correlated, quantiles=full.facts.quantiles)
         own = small.evaluate(cells)
         calibration = full.calibration and full.calibration.for_copy(cells, expected, own)
-        return replace(small, facts=facts, calibration=calibration, monotone=full.monotone)
+        return replace(
+            small,
+            facts=facts,
+            calibration=calibration,
+            monotone=full.monotone,
+            classes=full.classes,
+        )
 
     def distance(self, small: Network) -> float:
         """What a tolerance is held against: the largest over the outputs, rounded or not."""

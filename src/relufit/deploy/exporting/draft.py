@@ -138,7 +138,13 @@ def describe(network: Network, scales: tuple[np.ndarray, np.ndarray] | None = No
     if any(column.kind == "text" for column in columns):
         lines.append("For a level that is not listed, all of that column's inputs are 0.")
     heading = "Outputs:" if scales is None else "Outputs, likewise:"
-    return [*lines, heading, *(f"  y[{k}]  {text}" for k, text in enumerate(outputs))]
+    lines += [heading, *(f"  y[{k}]  {text}" for k, text in enumerate(outputs))]
+    if len(classes := network.classes) == 2:
+        lines.append(f"The probability of {classes[1]!r} is 1 / (1 + exp(-its log-odds)).")
+        lines.append(f"The other class is {classes[0]!r}.")
+    elif classes:
+        lines.append("The probability of a class is exp(its log-odds) over the sum of all those.")
+    return lines
 
 
 def _meanings(column: Column) -> list[str]:

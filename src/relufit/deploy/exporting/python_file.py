@@ -44,6 +44,16 @@ _PACKED = """
 {packed}"""
 ARRAYS = dict(np.load(io.BytesIO(base64.b64decode(_PACKED)), allow_pickle=False))
 '''
+FOR_CLASSES = '''CLASSES = {classes!r}
+
+
+def predict_proba(X):
+    """(rows, classes), in the order of CLASSES. predict gives the log-odds."""
+    odds = np.column_stack([predict(X)])
+    odds = np.hstack([0 * odds, odds]) if len(CLASSES) == 2 else odds
+    odds = np.exp(odds - odds.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+'''
 
 
 def draft(source: Source, kind: type) -> Draft:
@@ -64,5 +74,7 @@ def _write(source: Source, arrays: Arrays, path: Path, description: list[str]) -
         columns="\n".join(f"    {column!r}," for column in plain),
         packed=base64.encodebytes(packed.getvalue()).decode(),
     )
+    if classes := source.network.classes:
+        text += FOR_CLASSES.format(classes=list(classes))
     with replacing(path) as file:
         file.write(text.encode())

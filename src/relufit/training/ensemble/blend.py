@@ -54,7 +54,7 @@ class Blending:
         return Blend(shares, shift, predictions + shift)
 
     def shares(self, raw: np.ndarray, held: Rows, likelihood: Likelihood) -> np.ndarray:
-        """(recipes, outputs), non-negative and summing to 1, from (recipes, rows, outputs)."""
+        """(recipes, outputs), from (recipes, rows, outputs). They sum to the likelihood's gain."""
         kept = np.arange(len(raw))
         while True:
             shares = self._least_loss(raw[kept], held, likelihood)
@@ -64,7 +64,7 @@ class Blending:
             kept = np.delete(kept, weakest)
         result = np.zeros((len(raw), raw.shape[2]))
         result[kept] = shares
-        return result
+        return result * likelihood.best_gain(blended(result, raw), held.targets, held.weights)
 
     def _least_loss(self, raw: np.ndarray, held: Rows, likelihood: Likelihood) -> np.ndarray:
         count, _, outputs = raw.shape
@@ -74,8 +74,11 @@ class Blending:
             current = blended(shares, raw)
             errors = raw - likelihood.working_target(current, held.targets)
             weights = judged * likelihood.curvature(current, held.targets)
+            if likelihood.couples_outputs:
+                errors, weights = errors.reshape(count, -1, 1), weights.reshape(-1, 1)
             each = zip(np.moveaxis(errors, -1, 0), weights.T, strict=True)
-            old, shares = shares, np.column_stack([self._least_squares(*own) for own in each])
+            found = np.column_stack([self._least_squares(*own) for own in each])
+            old, shares = shares, np.broadcast_to(found, shares.shape)
             if abs(old - shares).max() < 1e-4:
                 break
         return shares

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from relufit.network.classes import ClassScores
 from relufit.network.facts import HeldOut, RacedRecipe, UnlikeKind
 from relufit.training.data.encoding import Rows
 from relufit.training.ensemble.bag import Bag
+from relufit.training.likelihoods.classes import Classes
 from relufit.training.prepared import Prepared
 from relufit.training.recipes.base import Entry
 
@@ -27,6 +29,23 @@ def held_out(
         scores += [(rmse * scale).tolist(), (1 - unexplained).tolist()]
     rmse, r2, linear_rmse, linear_r2 = scores
     return HeldOut(len(held), rmse, r2, linear_rmse, linear_r2, (spread * scale).tolist(), kind)
+
+
+def class_scores(
+    prepared: Prepared, rows: np.ndarray | slice, own: np.ndarray, linear: np.ndarray
+) -> dict[str, ClassScores]:
+    """From the blend's and the linear fit's probabilities on these rows, if of classes."""
+    if not isinstance(prepared.sample.likelihood, Classes):
+        return {}
+    held, copies = prepared.sample.rows.take(rows), prepared.copies[rows]
+    weights = held.weights.astype(float) * copies.sum() / held.weights.sum()
+    constant = np.tile(np.average(held.targets, 0, weights), (len(own), 1))
+    actual, *shares = (
+        np.hstack([1 - each, each]) if each.shape[1] == 1 else each
+        for each in (held.targets, own, linear, constant)
+    )
+    named = zip(("network", "linear fit", "constant"), shares, strict=True)
+    return {name: ClassScores.of(each, actual.argmax(axis=1), weights) for name, each in named}
 
 
 def recipes(

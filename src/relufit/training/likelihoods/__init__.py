@@ -5,6 +5,7 @@ from typing import Any
 
 from relufit.training.likelihoods.base import Likelihood
 from relufit.training.likelihoods.huber import Huber
+from relufit.training.likelihoods.poisson import Poisson
 from relufit.training.likelihoods.quantile import Quantile
 from relufit.training.likelihoods.squared import Squared
 
@@ -14,11 +15,14 @@ LIKELIHOODS: dict[str, Likelihood] = {
     "squared": Squared(),
     "huber": Huber(),
     "absolute": Quantile(0.5),
+    "poisson": Poisson(),
 }
 
 
 def likelihood_named(loss: Any) -> Likelihood:
-    """From a user's `loss`: a name, or a quantile."""
+    """From a user's `loss`: a name, or a quantile. An estimator may give the likelihood."""
+    if isinstance(loss, Likelihood):
+        return loss
     if isinstance(loss, Real) and 0 < float(loss) < 1:
         return Quantile(float(loss))
     if isinstance(loss, str) and loss in LIKELIHOODS:

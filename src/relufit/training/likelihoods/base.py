@@ -27,15 +27,18 @@ class Link:
 
 
 IDENTITY = Link(np.asarray, np.asarray)
+LONGEST_STEP = 20.0  # from a raw prediction to its working target, under a link that flattens out
 
 
 class Likelihood(ABC):
     """`has_noise`: whether a noise level is estimated, as it is not for counts or classes.
-    `drops_wild_targets`: whether the solvers must ask `kept`."""
+    `drops_wild_targets`: whether the solvers must ask `kept`.
+    `couples_outputs`: whether outputs mean something only together, and so are blended alike."""
 
     link: ClassVar[Link] = IDENTITY
     has_noise: ClassVar[bool] = True
     drops_wild_targets: ClassVar[bool] = False
+    couples_outputs: ClassVar[bool] = False
 
     @abstractmethod
     def value(self, raw: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -66,6 +69,16 @@ class Likelihood(ABC):
     def errors(self, raw: np.ndarray, target: np.ndarray) -> np.ndarray:
         """Prediction minus target, as far as it tells of the noise."""
         return self.link.inverse(raw) - target
+
+    def start(self, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Per output, the raw prediction of a fit that reads no input."""
+        if self.link is IDENTITY:  # whose targets are centred
+            return np.zeros(target.shape[-1])
+        return self.link.forward(np.average(target, 0, weights))
+
+    def best_gain(self, raw: np.ndarray, target: np.ndarray, weights: np.ndarray) -> float:
+        """A factor for these raw predictions, if they tend to need one."""
+        return 1.0
 
     def best_shift(self, raw: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Per output, a constant to add to these raw predictions, if they tend to need one."""

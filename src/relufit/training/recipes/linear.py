@@ -1,7 +1,7 @@
 """Ridge regression: the yardstick of the summary, and a candidate for the blend.
 
 Numbers enter standardised, and levels and gaps as indicators. The ridge that predicts the held-out
-rows best is kept.
+rows best is kept. Under a link it is a generalised linear model, found by L-BFGS.
 """
 
 from collections.abc import Sequence
@@ -10,10 +10,12 @@ from typing import ClassVar, TypeAlias
 
 import numpy as np
 from scipy import linalg, sparse
+from scipy.optimize import Bounds, minimize
 from scipy.sparse.linalg import lsqr
 
 from relufit.training.data import bases
-from relufit.training.data.encoding import Axis
+from relufit.training.data.encoding import Axis, Rows
+from relufit.training.likelihoods.base import IDENTITY, Likelihood
 from relufit.training.recipes.base import Entry, Job, Recipe, Trained, as_mlp
 from relufit.training.recipes.models import Mlp
 from relufit.training.recipes.sample import Sample
@@ -43,9 +45,14 @@ class LinearRecipe(Recipe):
         fits, predictions = [], []
         for fold, held_rows in zip(job.folds, held, strict=True):
             rows = sample.rows.take(sample.train_rows(fold)[:most])
-            roots = np.sqrt(rows.weights[:, None].astype(float))
-            weighted = _design(tables, columns, rows.inputs) * roots
-            fits.append(_signed_ridges(weighted, rows.targets * roots, self.ridges, signs))
+            design = _design(tables, columns, rows.inputs)
+            if sample.likelihood.link is IDENTITY:
+                roots = np.sqrt(rows.weights[:, None].astype(float))
+                fits.append(
+                    _signed_ridges(design * roots, rows.targets * roots, self.ridges, signs)
+                )
+            else:
+                fits.append(_linked_ridges(design, rows, sample.likelihood, self.ridges, signs))
             design = _design(tables, columns, sample.rows.inputs[held_rows])
             predictions.append(np.array([design @ fit for fit in fits[-1]]))
         best = sample.best(np.concatenate(predictions, axis=1), np.concatenate(held))
@@ -95,6 +102,31 @@ def _signed_ridges(
         kept[wrong] = 0
         fits = _ridges(design * kept, targets, ridges) * kept[:, None]
     return fits
+
+
+def _linked_ridges(
+    design: Matrix, rows: Rows, likelihood: Likelihood, ridges: Sequence[float], signs: np.ndarray
+) -> np.ndarray:
+    """As `_signed_ridges`, for any likelihood. Each fit starts from that of a larger ridge."""
+    weights, outputs = rows.weights[:, None], rows.targets.shape[1]
+    sizes, signs = np.asarray((design**2).T @ weights), signs.repeat(outputs)
+    bounds = Bounds(np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf))
+
+    def cost(flat: np.ndarray, ridge: float, units: np.ndarray) -> tuple[float, np.ndarray]:
+        fit = flat.reshape(-1, outputs) * units
+        raw = design @ fit
+        slopes = design.T @ (weights * likelihood.gradient(np, raw, rows.targets)) + ridge * fit
+        loss = np.sum(weights * likelihood.value(raw, rows.targets)) + ridge * np.sum(fit**2) / 2
+        return loss, (slopes * units).ravel()
+
+    fits = [np.zeros((design.shape[1], outputs))]
+    fits[0][-1] = likelihood.start(rows.targets, rows.weights) / CONSTANT
+    for ridge in ridges[::-1]:
+        units, until = 1 / np.sqrt(sizes / 4 + ridge + 1e-6), {"maxiter": 40, "ftol": 1e-5}
+        start = (fits[-1] / units).ravel()
+        found = minimize(cost, start, (ridge, units), jac=True, bounds=bounds, options=until)
+        fits.append(found.x.reshape(-1, outputs) * units)
+    return np.array(fits[:0:-1])
 
 
 def _ridges(design: Matrix, targets: np.ndarray, ridges: Sequence[float]) -> np.ndarray:

@@ -128,6 +128,8 @@ class MinibatchRecipe(Recipe):
         starts = [
             Parameters(mlp.random_matrices(sizes, rng), embedding.start(rng)) for _ in job.folds
         ]
+        for start in starts:
+            start.matrices[-1][-1] = sample.likelihood.start(rows.targets, rows.weights)
         settings, limits = replace(self.settings, likelihood=sample.likelihood), None
         if sample.directions:
             limits = monotone.embedded_limits(

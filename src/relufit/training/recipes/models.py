@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from relufit.network.member import Knots, Lookup
+from relufit.training.likelihoods.poisson import LOG
 from relufit.training.solvers import mlp
 from relufit.training.solvers.activations import Activation
 
@@ -38,11 +39,15 @@ class Model(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Mlp(Model):
-    """Polylines on the columns, then dense `matrices` in the layout of `solvers.mlp`."""
+    """Polylines on the columns, then dense `matrices` in the layout of `solvers.mlp`.
+
+    With `zero`, the standardised value of a target of 0, they give log(target / mean target).
+    """
 
     lookup: Lookup
     matrices: Sequence[np.ndarray]
     activation: Activation
+    zero: np.ndarray | None = None
 
     @property
     def columns(self) -> tuple[int, ...]:
@@ -54,7 +59,11 @@ class Mlp(Model):
         return self.lookup(whole + knots.starts[:-1], positions - whole)
 
     def predict(self, knots: Knots, positions: np.ndarray) -> np.ndarray:
-        return mlp.forward(np, self.matrices, self.channels(knots, positions), self.activation)[0]
+        channels = self.channels(knots, positions)
+        return self.linked(mlp.forward(np, self.matrices, channels, self.activation)[0])
+
+    def linked(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs if self.zero is None else self.zero * (1 - LOG.inverse(outputs))
 
     def shuffled_changes(self, knots: Knots, positions: np.ndarray) -> np.ndarray:
         """Quicker, since a column changes only its own share of the first product."""

@@ -167,7 +167,8 @@ class NewtonRecipe(Recipe):
         if isinstance(start, Trained):
             state = start.notes.state
         else:
-            state = random_state(design, hidden, np.full(outputs, self.first_noise), start)
+            noise = self.first_noise if sample.likelihood.has_noise else 1.0
+            state = random_state(design, hidden, np.full(outputs, noise), start)
         held = sample.held_rows(fold)
         held_design = design_on(channels, sample.rows.inputs[held])
         judge = lm.Model(Backend(), held_design, settings.activation)
