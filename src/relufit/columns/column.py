@@ -34,6 +34,9 @@ class Column:
     binary: bool = False  # whether every training value was 0 or 1
     # How the values were written: "kg", "%", "h:mm", "UTC". Empty if bare, and None if not known.
     unit: str | None = None
+    # A calendar input is no column of the table: it is a `cycle` of the column named `date`.
+    date: str | None = None
+    cycle: str | None = None
 
     def __post_init__(self) -> None:
         texts = all(isinstance(text, str) for text in (self.name, self.unit or "", *self.levels))

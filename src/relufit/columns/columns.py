@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from relufit.columns import frames
+from relufit.columns.calendar import CYCLES, in_cycle
 from relufit.columns.column import UNSEEN as UNSEEN
 from relufit.columns.column import Column as Column
 from relufit.columns.column import column_cells as column_cells
@@ -60,6 +61,19 @@ class Columns:
         return np.cumsum([0, *(column.n_inputs for column in self.each)])
 
     @cached_property
+    def given(self) -> "Columns":
+        """The table's own columns. Calendar inputs follow them, and are worked out from them."""
+        own = tuple(column for column in self.each if column.cycle not in CYCLES)
+        return self if len(own) == len(self.each) else Columns(own, self.named)
+
+    def per_given(self, values: np.ndarray) -> np.ndarray:
+        """From (columns, ...) to (given columns, ...): calendar inputs are added to their dates."""
+        sums = values[: len(self.given.each)].copy()
+        for column, own in zip(self.each[len(sums) :], values[len(sums) :], strict=True):
+            sums[self.names.index(str(column.date))] += own
+        return sums
+
+    @cached_property
     def are_inputs(self) -> bool:
         """Whether cells and inputs are the same thing: no text, and no gaps in training."""
         return not any(column.kind == "text" or column.has_gaps for column in self.each)
@@ -76,8 +90,13 @@ class Columns:
     def cells(self, X: Any, first_row: int = 0) -> np.ndarray:
         """(rows, columns) floats. NaN is left only in columns that had gaps in training.
 
-        Messages count the rows from `first_row`.
+        Messages count the rows from `first_row`. Calendar inputs are worked out, unless X has them.
         """
+        if self.given is not self and not self._has_all(X):
+            own = self.given.cells(X, first_row)
+            dates = dict(zip(self.given.names, own.T, strict=True))
+            more = (in_cycle(str(c.cycle), dates[str(c.date)]) for c in self.each[len(dates) :])
+            return np.column_stack([own, *more])
         if self._all_numbers and (type(X) is np.ndarray or (self.are_bare and not self.named)):
             matrix = frames.as_matrix(X)
             self._check_count(matrix.shape[1])
@@ -116,6 +135,11 @@ class Columns:
         ranges = [(0, np.inf) if c.kind == "text" else (c.low, c.high) for c in self.each]
         low, high = np.array(ranges).T
         return ((cells < low) | (cells > high)).any(axis=1)
+
+    def _has_all(self, X: Any) -> bool:
+        if self.named and (names := frames.frame_names(X)):
+            return set(self.names) <= set(names)
+        return len(frames.raw_columns(X)) == len(self.each)
 
     def _in_order(self, X: Any) -> list[frames.RawColumn]:
         raw, names = frames.raw_columns(X), frames.frame_names(X)

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from relufit.columns import frames
+from relufit.columns.calendar import in_cycle
 from relufit.columns.columns import Column, Columns, Key, knows_ranges, position
 
 MARKS = ("log", "integer")  # the words that may follow a range's ends
@@ -119,6 +120,11 @@ def read_domain(
 ) -> Domain:
     """Columns that `box` and `fixed` leave out keep their training range, or all their levels."""
     entries = box_entries(box, columns.names, fixed)
+    for j, column in enumerate(columns.each):  # a fixed date fixes its calendar inputs
+        date = entries[columns.names.index(column.date)] if column.date else None
+        if entries[j] is None and _is_single(date):
+            own = in_cycle(str(column.cycle), np.array([frames.as_number(date, dates=True)]))[0]
+            entries[j] = column.levels[int(own)] if column.levels and own >= 0 else own
     whole, log = np.zeros((2, len(entries)), bool)
     whole[_integer_positions(integer, columns.names)] = True
     ends, choices, steps = np.zeros((len(entries), 2)), {}, {}

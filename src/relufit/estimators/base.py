@@ -100,7 +100,8 @@ class RacingEstimator(NetworkEstimator):
         options = Options(self.effort, loss, monotone, self._seed(), self.n_jobs, self.device)
         fit = fit_network(X, y, sample_weight, groups, options, progress or self._tell, time)
         self.held_out_rows_, self.recipes_ = fit.held_rows, fit.network.facts.get("recipes", [])
-        self.feature_importances_ = np.array(list(fit.network.facts.importance.values()))
+        shares = np.array(list(fit.network.facts.importance.values()))
+        self.feature_importances_ = fit.network.columns.per_given(shares)
         return fit
 
     def _tell(self, share: float) -> None:

@@ -135,7 +135,7 @@ class Network:
 
     def cells(self, X: Any, first_row: int = 0) -> np.ndarray:
         """X as one float per column; see `relufit.columns.columns`."""
-        if len(self.columns.each) == 1 and np.ndim(X) == 1:
+        if len(self.columns.given.each) == 1 and np.ndim(X) == 1:
             X = np.asarray(X)[:, None]
         return self.columns.cells(X, first_row)
 

@@ -104,11 +104,12 @@ def explain(model: Any, X: Any, background: Any = None) -> Explanation:
             raise ValueError("There are no rows to compare with. Pass some as `background`.")
         starts = starts[representative_rows(starts, min(len(starts), MOST_BACKGROUND_ROWS))]
     base, predictions = network.evaluate(starts).mean(axis=0), network.evaluate(cells)
-    contributions = _mean_credits(network, cells, predictions, starts)
+    credits = _mean_credits(network, cells, predictions, starts)
+    contributions = network.columns.per_given(credits.swapaxes(0, 1)).swapaxes(0, 1)
     if network.n_outputs == 1:
         base, contributions, predictions = float(base[0]), contributions[..., 0], predictions[:, 0]
     return Explanation(
-        base, contributions, predictions, network.output_labels, subject.columns, cells
+        base, contributions, predictions, network.output_labels, network.columns.given.each, cells
     )
 
 

@@ -37,7 +37,7 @@ def read_for_model(
     Those of `targets` that the file has are read as numbers, or as their Column says. With
     `keep_others`, the remaining columns are kept as they are spelled.
     """
-    columns = model.columns.each
+    columns = model.columns.given.each
     is_named = model.columns.named
     outputs = model.output_names if isinstance(model, Network) else [model.y_name or ""]
     found: dict[str, str] = {}

@@ -154,5 +154,8 @@ def _meanings(column: Column) -> list[str]:
     else:
         unit = ", in seconds since 1970 (UTC)" * (column.kind == "date")
         span = f", from {column.low:.10g} to {column.high:.10g}" * bool(column.low < column.high)
+        unit += {"hour": ", the hours since midnight", "day of year": ", 1 on 1 January"}.get(
+            column.cycle or "", ""
+        )
         meanings = [name + unit + span + f"; for a gap, give {column.fill}" * column.has_gaps]
     return meanings + [f"1 if {name} is missing, else 0"] * column.has_gaps

@@ -80,6 +80,8 @@ def _activate(heights: np.ndarray | None, z: np.ndarray) -> np.ndarray:
 
 def encode(columns: list[dict[str, Any]], named: bool, X: Any) -> np.ndarray:
     """(rows, inputs) from a table: a data frame, a dict of columns, a list of rows or an array."""
+    calendar = [column for column in columns if column["cycle"]]
+    columns = [column for column in columns if not column["cycle"]]
     if named and _has_names(X):
         cells = [np.atleast_1d(_as_array(X[column["name"]])) for column in columns]
     else:
@@ -89,7 +91,24 @@ def encode(columns: list[dict[str, Any]], named: bool, X: Any) -> np.ndarray:
         if table.shape[1:] != (len(columns),):
             raise ValueError(f"X has shape {table.shape}; expected (rows, {len(columns)}).")
         cells = list(table.T)
-    return np.column_stack([_encode_column(*pair) for pair in zip(columns, cells, strict=True)])
+    inputs = {c["name"]: _encode_column(c, own) for c, own in zip(columns, cells, strict=True)}
+    more = [_encode_column(c, _in_cycle(c, inputs[c["date"]])) for c in calendar]
+    return np.column_stack([*inputs.values(), *more])
+
+
+def _in_cycle(column: dict[str, Any], date: np.ndarray) -> np.ndarray:
+    """A calendar input's cells, from its date's inputs: the seconds, and any mark of a gap."""
+    days, seconds = np.divmod(date[:, 0], 86400)
+    day = days.astype("M8[D]")
+    if column["cycle"] == "weekday":
+        cells = np.array(column["levels"])[(days.astype(int) + 3) % 7]
+    else:
+        cells = (
+            seconds / 3600
+            if column["cycle"] == "hour"
+            else (day - day.astype("M8[Y]")).astype(int) + 1
+        )
+    return np.where(date[:, 1:].any(axis=1), np.array(None), cells)
 
 
 def _has_names(X: Any) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from relufit.columns import frames
 from relufit.columns.columns import Column, no_such_column
 from relufit.columns.kinds import read_columns
+from relufit.training.data.calendar import calendar_columns
 from relufit.training.data.targets import read_targets, read_weights
 
 MIN_ROWS = 5
@@ -60,7 +61,7 @@ def read_observations(
     elif time is not None:
         time = _times(*read_columns(_per_row("time", time, n_rows)[:, None], kept)[0])
     return Observations(
-        columns,
+        columns + calendar_columns(columns, targets[kept]),
         frames.frame_names(X) is not None,
         targets[kept],
         names,
