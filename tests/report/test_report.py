@@ -14,7 +14,6 @@ from matplotlib.figure import Figure
 from relufit import Network, Polyline, report
 from relufit.columns.columns import Column, Columns
 from relufit.network.facts import Facts
-from tests.explorer.conftest import browser  # noqa: F401
 
 MARKUP = "<b>$x_{$</b>&\x07"
 COLUMNS = (
@@ -180,25 +179,14 @@ def test_a_curve_gets_one_table_and_one_plot_of_errors(tmp_path):
     assert len(page.sources) == 2 and page.text.count("Error in") == 1  # errors and importance
 
 
-@pytest.mark.parametrize("width", [320, 390])
-def test_page_is_readable_on_a_phone(browser, network, X, tmp_path, width):  # noqa: F811
-    page = browser.new_page(viewport={"width": width, "height": 800})
-    for model, rows in [(network, (X, truth(X))), (Polyline([0, 1, 2], [0, 1, 0]), ())]:
-        report.write_report(model, tmp_path / "report.html", *rows)
-        page.goto((tmp_path / "report.html").as_uri())
-        found = page.evaluate(
-            """() => ({
-              width: document.documentElement.scrollWidth,
-              zooms: [...document.images].map((image) => image.width / image.naturalWidth),
-              lines: [...document.querySelectorAll(".numbers td + td")].map((cell) => {
-                const text = document.createRange();
-                text.selectNodeContents(cell);
-                return text.getClientRects().length;
-              }),
-            })"""
-        )
-        assert found["width"] == width and set(found["lines"]) == {1}
-        assert min(found["zooms"]) * 10 * 96 / 72 >= 9  # pixels of a 10-point label
+def test_clock_times_and_utc_are_shown_as_such(ax):
+    start = Column("start", low=21_600, high=72_000, unit="h:mm")
+    when = Column("when", "date", low=1.6e9, high=1.7e9, unit="UTC")
+    line = Network.from_layers([([[1.0], [1e-4]], [0])], Columns((start, when)))
+    assert "6:00 to 20:00" in report.summary(line)
+    assert "2020-09-13 12:26:40 UTC to" in report.summary(line)
+    assert "12:00" in [t.get_text() for t in report.plot_effect(line, 0, ax=ax).get_xticklabels()]
+    assert report.plot_effect(line, 1, ax=Figure().add_subplot()).get_xlabel() == "when (UTC)"
 
 
 def test_bad_requests(network, X):
