@@ -1,11 +1,12 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from relufit import Network, import_network
+from relufit import Network, ReluRegressor, import_network
 from relufit.cli.box_options import BoxOptions
 from relufit.explorer import profiler as profiling
 from relufit.explorer.profiler import Profiler
@@ -52,6 +53,32 @@ def test_the_optimum_keeps_held_inputs_the_box_and_the_constraints():
     assert_allclose(best(held=[1]), [1, 3], atol=1e-5)
     assert_allclose(best(held=[0, 1]), [0, 3])
     assert_allclose(best(constraints=["x0 >= 2"]), [2, -2], atol=1e-5)
+
+
+def test_a_prediction_unlike_those_on_the_data_is_marked():
+    X = np.random.default_rng(0).random((150, 6))
+    profiler = Profiler(
+        ReluRegressor(effort="fast", n_jobs=1).fit(X, X.sum(axis=1)).network_, "sum"
+    )
+    (corner,), (middle,) = (profiler.profile({"point": [at] * 6}) for at in (0.95, 0.6))
+    assert (corner["departures"], middle["departures"]) == (
+        [{"kind": "unusual", "names": ["y"]}],
+        [],
+    )
+
+
+@pytest.mark.parametrize("sense", ["max", "min"])
+def test_a_class_is_optimised_for_its_probability_and_not_for_its_own_output(sense):
+    # The log-odds are (x, 3x - 2, -x), so the first class peaks where both rivals are weak.
+    network = replace(
+        import_network([([[1.0, 3.0, -1.0]], [0.0, -2.0, 0.0])]), classes=("a", "b", "c")
+    )
+    profiler = Profiler(network, "classes", {"x0": (-4, 4)})
+    (best,) = profiler.optimum({"point": [0], "held": [], "output": 0, "sense": sense})
+    (found,) = profiler.profile(best)
+    everywhere = network.predict_proba(np.linspace(-4, 4, 999))[:, 0]
+    assert found["here"]["y"][0] == pytest.approx(getattr(everywhere, sense)(), abs=0.02)
+    assert profiler.describe()["outputs"] == ["P(a)", "P(b)", "P(c)"] and not best["proved"]
 
 
 def test_the_box_sets_the_sliders():

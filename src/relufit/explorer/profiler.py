@@ -1,9 +1,9 @@
 """The profiler: each output of a model against each input, through a point that the user moves.
 
 A point has one number per slider: the input's value, or for text the place of its level.
+A classifier's outputs are its probabilities; of two classes, only the second's.
 """
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import pairwise
@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 
 from relufit.columns.columns import knows_ranges
+from relufit.columns.frames import is_gap
 from relufit.deploy.domain import box_entries, read_domain
 from relufit.explorer.curve_fits import Item
 from relufit.explorer.user_table import Axis
+from relufit.network import algebra
 from relufit.network.network import Network
 
 COVERAGE = 0.9
@@ -53,6 +55,8 @@ class Profiler:
             self.domain.from_shares(np.outer(np.linspace(0, 1, count + 1), every)).T
             for count in (STOPS, CURVE_POINTS)
         )
+        classes = network.classes[-network.n_outputs :]
+        self.outputs = [f"P({label})" for label in classes] or network.output_labels
         self.is_curve = network.n_outputs > MAX_ROWS
 
     def describe(self) -> dict[str, Any]:
@@ -62,8 +66,12 @@ class Profiler:
         return {
             "name": self.name,
             "inputs": [self._describe_input(j) for j in self.sliders],
-            "fixed": [{"axis": self._axis(j), "value": _plain(start[j])} for j in others],
-            "outputs": self.network.output_labels,
+            "fixed": [
+                {"axis": self._axis(j), "value": None if is_gap(start[j]) else start[j]}
+                for j in others
+            ],
+            "outputs": self.outputs,
+            "areClasses": bool(self.network.classes),
             "isCurve": self.is_curve,
             "coverage": COVERAGE if self.network.calibration else None,
         }
@@ -79,11 +87,11 @@ class Profiler:
         for j, own, part in zip(along, places, parts, strict=True):
             points[part, j] = own
         rows = self.domain.rows(points)
-        found = {"y": self.network.predict(rows)}
+        found = {"y": self._predict(rows)}
         if self.network.calibration:
             found["low"], found["high"] = self.network.predict_interval(rows, COVERAGE)
         found = {key: values.reshape(len(rows), -1).T for key, values in found.items()}
-        departures = list(self._departures(points))
+        departures = list(self._departures(points, found["y"].T))
         outside = np.any([np.zeros(len(rows)), *(where for _, _, where in departures)], axis=0)
         yield {
             "point": point[self.sliders].tolist(),
@@ -100,24 +108,33 @@ class Profiler:
         """The best point within the box, with the `held` sliders left where they are."""
         from relufit.deploy.optimization import optimize  # the solver is slow to import
 
-        point, held = self._read_point(question), question.get("held")
-        if not isinstance(held, list) or not isinstance(question.get("output"), int):
-            raise ValueError("held must list sliders, and output must be a number.")
+        point, held, k = self._read_point(question), question.get("held"), question.get("output")
+        if not (isinstance(held, list) and isinstance(k, int) and 0 <= k < len(self.outputs)):
+            raise ValueError("held must list sliders, and output must be the place of one.")
         moving = {j for place, j in enumerate(self.sliders) if place not in held}
         row = self.domain.rows(point[None])[0]
+        box = [  # spelled out for calendar inputs, or holding a date would hold them too
+            (column.levels or (None, None)) if column.cycle and entry is None else entry
+            for column, entry in zip(self.network.columns.each, self.box, strict=True)
+        ]
+        has_rivals = len(self.network.classes) > 2
         best = optimize(
-            self.network,
-            self.box,
+            _lead(self.network, k) if has_rivals else self.network,
+            box,
             str(question.get("sense")),
-            output=question["output"],
+            output=0 if has_rivals else k,
             fixed={j: value for j, value in enumerate(row) if j not in moving},
             constraints=self.constraints,
             time_limit=SEARCH_SECONDS,
         )
         for j in moving:
-            levels = self._levels(j)
-            point[j] = levels.index(best.x[j]) if levels else best.x[j]
-        yield {"point": point[self.sliders].tolist(), "value": best.value, "proved": best.proved}
+            point[j] = levels.index(best.x[j]) if (levels := self._levels(j)) else best.x[j]
+        yield {"point": point[self.sliders].tolist(), "proved": best.proved and not has_rivals}
+
+    def _predict(self, rows: np.ndarray) -> np.ndarray:
+        if self.network.classes:
+            return self.network.predict_proba(rows)[:, -len(self.outputs) :]
+        return self.network.predict(rows)
 
     def _read_point(self, question: Mapping[str, Any]) -> np.ndarray:
         values, point = question.get("point"), self.start.copy()
@@ -133,7 +150,7 @@ class Profiler:
     def _wider(self, j: int) -> Any:
         """A column's entry in the box, or else a little more than its data, of the same sign."""
         column = self.network.columns.each[j]
-        if self.box[j] is not None or column.kind == "text" or column.binary:
+        if self.box[j] is not None or column.kind == "text" or column.binary or column.cycle:
             return self.box[j]
         low, high, room = column.low, column.high, BEYOND * (column.high - column.low)
         return max(low - room, 0) if low >= 0 else low - room, high + room
@@ -146,15 +163,23 @@ class Profiler:
         ends = [] if self.domain.whole[j] else [column.low, column.high]
         return np.unique(np.clip([*self.grid[j], *ends, present], *self.grid[j][[0, -1]]))
 
-    def _departures(self, points: np.ndarray) -> Iterator[tuple[str, list[str], np.ndarray]]:
+    def _departures(
+        self, points: np.ndarray, y: np.ndarray
+    ) -> Iterator[tuple[str, list[str], np.ndarray]]:
         """Each way to leave the data: its kind, its columns, and which points take it.
 
-        A model holds no rows. It knows each column's range, and which columns move together.
+        A model holds no rows. It knows the ranges of its columns and of its predictions, and which
+        columns move together.
         """
         columns, facts = self.network.columns, self.network.facts
         for column, values in zip(columns.each, points.T, strict=True):
             if column.kind != "text" and knows_ranges(columns):
                 yield "beyond", [column.name], (values < column.low) | (values > column.high)
+        if (calibration := self.network.calibration) and not self.is_curve:
+            low, high = calibration.levels[[0, -1]]  # the 1% and 99% quantiles
+            unusual = np.maximum(low - y, y - high) > BEYOND * (high - low)
+            for name, where in zip(self.outputs, unusual.T, strict=True):
+                yield "unusual", [name], where
         for group in facts.correlated:
             ranks = []
             for name, sign in group.items():
@@ -186,6 +211,8 @@ class Profiler:
         }
 
 
-def _plain(value: Any) -> Any:
-    """JSON has no NaN."""
-    return None if isinstance(value, float) and math.isnan(value) else value
+def _lead(classifier: Network, k: int) -> Network:
+    """A class's log-odds over its strongest rival. Unlike its probability, that is a network."""
+    unit = np.eye(classifier.n_outputs)
+    leads = (algebra.affine(unit[k] - rival) for rival in np.delete(unit, k, axis=0))
+    return algebra.compose(algebra.minimum(*leads), classifier)

@@ -75,7 +75,8 @@ def explorer_app(named: UserTable | None = None, reading: ReadOptions | None = N
         try:
             table = await run_in_threadpool(UserTable.read, content, options, name=name)
         except TableError as error:
-            return JSONResponse({"refusal": error.cause, "choices": [*map(asdict, error.choices)]})
+            cause = error.cause.removeprefix("the table: ")  # the page names the file
+            return JSONResponse({"refusal": cause, "choices": [*map(asdict, error.choices)]})
         except (ValueError, ImportError) as error:
             return JSONResponse({"refusal": str(error)})
         key = hashlib.sha256(chosen.encode() + content).hexdigest()[:12]

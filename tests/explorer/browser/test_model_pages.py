@@ -1,5 +1,7 @@
 """The pages that show a fitted model, in a browser: the profiler and the report."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -75,6 +77,13 @@ def test_a_model_of_a_curve_gets_one_plot_and_needs_no_intervals(visit, profile,
     visitor.page.get_by_label("Output to optimise").select_option(label="y29")
     assert visitor.click("Go to the optimum").number("value0") == 4
     assert barriers(visitor.page) == []
+
+
+def test_a_classifier_shows_probabilities(visit, profile):
+    network = import_network([([[2.0]], [-1.0])], [[0.0], [2.0]])
+    visitor = type_in(visit(profile(replace(network, classes=("no", "<b>yes")))).go(), x0="1")
+    assert (visitor.text("output0"), visitor.number("value0")) == ("P(<b>yes)", 0.731)
+    assert visitor.click("Lowest", "radio").click("Go to the optimum").number("value0") == 0.269
 
 
 def test_the_profiler_fits_a_small_phone_and_bars_nobody(visit, profile, ovens, barriers):

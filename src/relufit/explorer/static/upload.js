@@ -22,7 +22,8 @@ export async function open(file, answers = []) {
   const { key, table, refusal, choices = [] } = await send(own);
   if (own !== opening) return;
   if (refusal) {
-    Object.assign(own, { refusal: `Cannot use ${file.name} as it is. ${refusal}`, choices });
+    const question = choices.length ? " Which of these is right?" : "";
+    Object.assign(own, { refusal: `${file.name}: ${refusal}${question}`, choices });
     return set({});
   }
   opening = null;

@@ -3,12 +3,13 @@
 import { marginFor, ticksOf } from "../notation.js";
 import { extent, padded, short } from "../numbers.js";
 import { Plot } from "../plot.js";
+import { settings } from "../source.js";
 import { logTicks } from "../ticks.js";
 import { inputs, outputs } from "./state.js";
 
 /** A range that only grows, so that a curve moves against a still axis. */
 function growingRange() {
-  let seen = [];
+  let seen = settings.areClasses ? [0, 1] : [];
   return (values) => padded((seen = extent([...seen, ...values])), 0.06);
 }
 
@@ -59,7 +60,8 @@ function drawProfile(chart, input, yAxis, { x, y, low, high, outside }, k, prese
 
   for (let first = outside.indexOf(true); first >= 0;) {
     const after = [...outside, false].indexOf(false, first);
-    chart.band(x[first - 1] ?? xAxis.range[0], x[after] ?? xAxis.range[1], "shade");
+    if (levels.length) chart.band(first - 0.5, after - 0.5, "shade");
+    else chart.band(x[first - 1] ?? ends[0], x[after] ?? ends[1], "shade");
     first = outside.indexOf(true, after);
   }
   if (levels.length) {
@@ -87,10 +89,11 @@ export function mountCurve(root) {
     chart.begin({
       x: { range: padded(extent(x), 0.02), ticks: nameTicks(outputs, chart), title: "output" },
       y: { range, title: "Prediction", margin: marginFor(range) },
-      label: `The predicted curve, from ${outputs[0]} to ${outputs.at(-1)}`,
+      label: `The predictions, from ${outputs[0]} to ${outputs.at(-1)}`,
     });
     if (low) chart.area(band(x, low, high), "wash network");
-    chart.line({ x, y }, "fit network");
+    if (settings.areClasses) chart.stems({ x, y }, "bar network");
+    else chart.line({ x, y }, "fit network");
     chart.marks({ x: [chosen], y: [y[chosen]] }, "knot chosen", 0.36);
   };
 }

@@ -9,7 +9,7 @@ import { cards, mountCards, reading } from "./cards.js";
 import { mountCurve, mountProfiles } from "./charts.js";
 import { inputs, kept, moveTo, outputs, pointNow, set, state } from "./state.js";
 
-const { coverage, isCurve, fixed } = settings;
+const { areClasses, coverage, isCurve, fixed } = settings;
 const listed = (names) => new Intl.ListFormat("en-GB").format(names);
 const KEYS = {
   network: "prediction",
@@ -25,7 +25,7 @@ main.innerHTML = `
           <dd><span data-show="value${k}">…</span> <span class="hint" data-show="interval${k}"></span></dd></div>`,
       )
       .join("")}</dl>
-    <p class="alert" role="status" data-show="departure"></p>
+    <div class="warning"><p class="alert" role="status" data-show="departure"></p></div>
   </div>
   <div class="row goal">
     ${choice("sense", "Goal", { max: "Highest", min: "Lowest" })}
@@ -85,7 +85,10 @@ function followSearch() {
 
 function predictions({ here: { y, low, high }, departures }) {
   const texts = (isCurve ? [state.output] : [...outputs.keys()]).flatMap((k, row) => {
-    const write = (value) => place(value, (low && 10 * (high[k] - low[k])) || Math.abs(value) || 1);
+    const write = (value) =>
+      areClasses
+        ? value.toFixed(3)
+        : place(value, (low && 10 * (high[k] - low[k])) || Math.abs(value) || 1);
     return [
       [`output${row}`, outputs[k]],
       [`value${row}`, write(y[k])],
@@ -93,10 +96,13 @@ function predictions({ here: { y, low, high }, departures }) {
     ];
   });
   const named = (kind) => departures.filter((each) => each.kind === kind).map(({ names }) => names);
-  const beyond = named("beyond").flat();
+  const [beyond, unusual] = ["beyond", "unusual"].map((kind) => named(kind).flat());
   const departure = [
     ...(beyond.length ? [`This is outside the data's range of ${listed(beyond)}.`] : []),
     ...named("apart").map((names) => `In the data ${listed(names)} move together, but not here.`),
+    ...(unusual.length
+      ? [`Under 1% of the data have such a prediction of ${listed(unusual)}.`]
+      : []),
   ].join(" ");
   return { ...Object.fromEntries(texts), departure };
 }

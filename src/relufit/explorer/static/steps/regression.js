@@ -63,7 +63,8 @@ export function mount(root) {
       drawCharts(charts, shown);
     }
     const most = shown?.target.maxWidth ?? settings.maxWidth;
-    return { busy, ladders: { pieces: Array.from({ length: most }, (_, i) => i + 1) } };
+    const ladders = { pieces: Array.from({ length: most }, (_, i) => i + 1) };
+    return { busy, ladders, values: { pieces: Math.min(state.pieces, most) } };
   }
   return { draw };
 }
