@@ -14,6 +14,8 @@ from scipy.linalg import blas, lapack
 
 FAR = 30.0  # the distance is clipped, since denormal numbers are very slow
 LEAST_NUGGET = 1e-3  # which float32 can bear
+NEIGHBOURS = 10
+MARKS = 16  # rows of a cell, from the nearest of which another row's distance to it is taken
 
 
 class Metric(NamedTuple):
@@ -52,14 +54,13 @@ def learn_metric(
     X: np.ndarray,
     y: np.ndarray,
     weights: np.ndarray,
-    scales: np.ndarray,
     steps: int,
     batch: int,
     rng: np.random.Generator,
 ) -> Metric:
-    """From standardised X (rows, features) and y (rows, outputs), starting at these `scales`."""
+    """From standardised X (rows, features) and y (rows, outputs)."""
     (n, d), batch = X.shape, min(batch, len(X))
-    theta = np.r_[np.log(scales), np.zeros(d * d), -3.0]
+    theta = np.r_[np.full(d, -1 - np.log(d) / 2), np.zeros(d * d), -3.0]
     rates = np.r_[np.full(d, 0.15), 0.15 / np.sqrt(d) * (1 - np.eye(d)).ravel(), 0.2]
     mean, square = np.zeros((2, len(theta)))
     for step in range(1, steps + 2):
@@ -102,40 +103,62 @@ def gradient(
 
 
 @dataclass(frozen=True, eq=False)
-class Experts:
-    """Rows Z (rows, features) under the metric, their y (rows, outputs) and noise variances.
-
-    A cell has at most `cell` rows, and its expert `context`.
-    """
+class Expert:
+    """The exact process of rows Z, as its mean and the weights of its kernels."""
 
     Z: np.ndarray
-    y: np.ndarray
-    noise: np.ndarray
-    cell: int
-    context: int
+    mean: np.ndarray
+    solved: np.ndarray
 
     def predict(self, points: np.ndarray) -> np.ndarray:
-        """(points, outputs). Every call solves the experts afresh, so ask for all at once."""
-        Z, result = self.Z, np.zeros((len(points), self.y.shape[1]), np.float32)
-        norms = np.einsum("ij,ij->i", Z, Z)
-        waiting = [(np.arange(len(Z)), np.arange(len(points)))]
-        while waiting:
-            rows, asked = waiting.pop()
-            if len(rows) > self.cell and len(Z) > 2 * self.context:
-                centred = Z[rows] - Z[rows].mean(axis=0)
-                widest = np.linalg.eigh(centred.T @ centred)[1][:, -1]
-                halves = np.array_split(rows[np.argsort(Z[rows] @ widest)], 2)
-                low = points[asked] @ widest < Z[halves[1][0]] @ widest
-                waiting += zip(halves, (asked[low], asked[~low]), strict=True)
-            elif len(asked):
-                if len(rows) < len(Z):
-                    marks = Z[rows[:: len(rows) // 24 + 1]]
-                    gaps = (norms - 2 * marks @ Z.T + np.sum(marks**2, axis=1)[:, None]).min(axis=0)
-                    gaps[rows] = -1
-                    rows = np.argpartition(gaps, self.context)[: self.context]
-                own, mean = Z[rows], self.y[rows].mean(axis=0)
-                factor = _factor(_laplace(own, own), self.noise[rows])
-                solved = lapack.spotrs(factor, self.y[rows] - mean, lower=1)[0]
-                for block in np.array_split(asked, len(asked) // 400 + 1):
-                    result[block] = mean + _laplace(points[block], own) @ solved
-        return result
+        blocks = np.array_split(points, len(points) // 400 + 1)
+        return self.mean + np.vstack([_laplace(block, self.Z) @ self.solved for block in blocks])
+
+
+@dataclass(frozen=True, eq=False)
+class Halves:
+    """Two sets of experts, for the points below and above a plane."""
+
+    direction: np.ndarray
+    threshold: float
+    below: "Halves | Expert"
+    above: "Halves | Expert"
+
+    def predict(self, points: np.ndarray) -> np.ndarray:
+        low = points @ self.direction < self.threshold
+        both = np.vstack([self.below.predict(points[low]), self.above.predict(points[~low])])
+        return both[np.argsort(np.argsort(~low, kind="stable"))]
+
+
+def local_experts(
+    Z: np.ndarray, y: np.ndarray, noise: np.ndarray, cell: int, context: int
+) -> tuple[Halves | Expert, np.ndarray]:
+    """For rows Z (rows, features) under the metric, with y (rows, outputs) and noise variances.
+
+    A cell has at most `cell` rows, and its expert `context`. Each row's nearest rows (rows,
+    NEIGHBOURS) are found on the way, and come second.
+    """
+    norms, neighbours = np.einsum("ij,ij->i", Z, Z), np.zeros((len(Z), NEIGHBOURS), np.intp)
+
+    def serving(rows: np.ndarray) -> Halves | Expert:
+        near = rows
+        if len(Z) > 2 * context and len(rows) > cell:
+            centred = Z[rows] - Z[rows].mean(axis=0)
+            widest = np.linalg.eigh(centred.T @ centred)[1][:, -1]
+            below, above = np.array_split(rows[np.argsort(Z[rows] @ widest)], 2)
+            return Halves(widest, Z[above[0]] @ widest, serving(below), serving(above))
+        if len(rows) < len(Z):
+            marks = Z[rows[:: len(rows) // MARKS + 1]]
+            apart = (-2 * marks) @ Z.T
+            apart += np.sum(marks**2, axis=1)[:, None]
+            apart = apart.min(axis=0) + norms
+            apart[rows] = np.inf
+            others = context - len(rows)
+            near = np.append(rows, np.argpartition(apart, others)[:others])
+        K, mean = _laplace(Z[near], Z[near]), y[near].mean(axis=0)
+        np.fill_diagonal(K, 0)
+        neighbours[rows] = near[np.argpartition(K[: len(rows)], -NEIGHBOURS)[:, -NEIGHBOURS:]]
+        solved = lapack.spotrs(_factor(K, noise[near]), y[near] - mean, lower=1)[0]
+        return Expert(Z[near], mean, solved)
+
+    return serving(np.arange(len(Z))), neighbours
