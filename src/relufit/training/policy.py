@@ -20,6 +20,7 @@ from relufit.training.recipes.base import Recipe
 from relufit.training.recipes.kriging import KrigingRecipe
 from relufit.training.recipes.linear import LinearRecipe
 from relufit.training.recipes.log_link import LogLinkRecipe
+from relufit.training.recipes.metric import MetricRecipe
 from relufit.training.recipes.minibatch import MinibatchRecipe
 from relufit.training.recipes.newton import NewtonRecipe
 from relufit.training.recipes.projection import ProjectionRecipe
@@ -51,6 +52,10 @@ RECIPES: tuple[Recipe, ...] = (
     ProjectionRecipe("projections"),
     LogLinkRecipe("log link"),
     KrigingRecipe("kriging"),
+    MetricRecipe(
+        "metric kernel",
+        MinibatchRecipe("student", _WIDE, EmbeddingShape(96, 6, 2.0, 0.0, 1.5), Settings(rate=0.014)),
+    ),
 )
 
 
@@ -108,6 +113,7 @@ EFFORTS = {
             "noisy": None,
             "smooth": None,
             "kriging": None,
+            "metric kernel": None,
             "projections": None,
             "*.epochs": 10,
             "*.length": 0.7,
@@ -126,6 +132,9 @@ EFFORTS = {
             "newton.steps": 80,
             "newton.work": 1e10,
             "kriging.work": 2e6,
+            "metric kernel.raced_runs": 3.0,
+            "metric kernel.longest": 25.0,
+            "metric kernel.steps": 80,
             "folding.judged_rows": 3000,
             "bagging": Bagging(runs=25, members=30),
         }

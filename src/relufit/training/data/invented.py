@@ -10,11 +10,12 @@ BEYOND = 1.5  # knots past each end of the data
 def between(
     encoding: Encoding, own: np.ndarray, other: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """Each cell of `own` moves its own share, from -0.3 to 0.7, of the way to that of `other`.
+    """Each row of `own` moves a share, from -0.3 to 0.7, of the way to that of `other`.
 
+    Its cells' shares differ only a little, so that correlated columns stay so.
     A level, a gap or a yes or no cannot move part of the way, so it jumps with that chance.
     """
-    shares = rng.random(own.shape, np.float32) - np.float32(0.3)
+    shares = rng.random((len(own), 1), np.float32) + 0.3 * rng.random(own.shape, np.float32) - 0.45
     moved = own + shares * (other - own)
     low, high = _ends(encoding)
     whole = _whole(encoding, own) | _whole(encoding, other)
