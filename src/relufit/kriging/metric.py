@@ -75,7 +75,9 @@ def learn_metric(
         rows = rows[np.argpartition(remote, batch - 1)[:batch]]
         in_matrix, in_nugget = gradient(metric, X[rows], y[rows], weights[rows])
         in_shear = in_matrix * stretch + 2 * d * batch / n * shear
-        g = np.r_[(in_matrix * metric.matrix).sum(axis=1), in_shear.ravel(), in_nugget * np.exp(theta[-1])]
+        g = np.r_[
+            (in_matrix * metric.matrix).sum(axis=1), in_shear.ravel(), in_nugget * np.exp(theta[-1])
+        ]
         mean += 0.2 * (g - mean)
         square += 0.05 * (g * g - square)
         size = np.sqrt(square / (1 - 0.95**step)) + 1e-8

@@ -54,7 +54,9 @@ RECIPES: tuple[Recipe, ...] = (
     KrigingRecipe("kriging"),
     MetricRecipe(
         "metric kernel",
-        MinibatchRecipe("student", _WIDE, EmbeddingShape(96, 6, 2.0, 0.0, 1.5), Settings(rate=0.014)),
+        MinibatchRecipe(
+            "student", _WIDE, EmbeddingShape(96, 6, 2.0, 0.0, 1.5), Settings(rate=0.014)
+        ),
     ),
 )
 

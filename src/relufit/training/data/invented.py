@@ -26,12 +26,14 @@ def between(
 def like_rows(
     encoding: Encoding, inputs: np.ndarray, count: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """A third lie between two rows. The others' cells are independent, as a design study's are.
+    """The last third lie between neighbours. The others' cells are independent, as in a design.
 
     Those reach a little past each column's range, and lie thicker at its ends, where an
     approximation is otherwise worst.
     """
-    own, other = inputs[rng.integers(len(inputs), size=(2, count // 3))]
+    own = inputs[rng.integers(len(inputs), size=count // 3)]
+    near = np.argsort(np.sum(inputs**2, axis=1) - 2 * own @ inputs.T)[:, : 2 + len(inputs) // 50]
+    other = inputs[near[np.arange(len(own)), rng.integers(1, near.shape[1], size=len(own))]]
     count -= len(own)
     drawn = np.take_along_axis(inputs, rng.integers(len(inputs), size=(count, inputs.shape[1])), 0)
     low, high = _ends(encoding)

@@ -82,7 +82,7 @@ class Assembling:
         more = like_rows(sample.encoding, rows, COMPILE_ROWS - len(rows), np.random.default_rng(0))
         members = compile_members(trained, weights, knots, np.vstack([rows, more]), tolerance)
 
-        floor, room = self._limits(prepared, blend)
+        floor, room = self._limits(prepared, blend, bags)
         basis = None if prepared.components is None else prepared.components.basis
         for k, (model, weight) in enumerate(zip(trained, weights, strict=True)):
             *hidden, last = members[k].layers
@@ -104,13 +104,16 @@ class Assembling:
         members = [replace(m, lookup=lookup) for m, lookup in zip(members, lookups, strict=True)]
         return Network(tuple(members), sample.encoding.columns, PolylineInputs(knots))
 
-    def _limits(self, prepared: Prepared, blend: Blend) -> tuple[np.ndarray, np.ndarray]:
+    def _limits(
+        self, prepared: Prepared, blend: Blend, bags: Sequence[Bag]
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each output's floor, and the room above it."""
         link, scaling = prepared.sample.likelihood.link, prepared.scaling
         if link is LOG_ODDS:
             return -MOST_LOG_ODDS * scaling.scale, 2 * MOST_LOG_ODDS * scaling.scale
         ends = np.array([prepared.targets.min(axis=0), prepared.targets.max(axis=0)], float)
-        ends += self.reach * np.outer([-1, 1], np.ptp(ends, axis=0))
+        reach = self.reach * sum(bag.entry.recipe.reach * np.mean(sum(bag.weights)) for bag in bags)
+        ends += reach * np.outer([-1, 1], np.ptp(ends, axis=0))
         low, high = self.bounds(prepared, blend)
         # A count that is predicted to be exactly 0 could never happen.
         floor, ceiling = scaling.restore(ends).clip(

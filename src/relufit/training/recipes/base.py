@@ -86,6 +86,7 @@ class Recipe(ABC):
     name: str
     remembers: bool = field(default=False, kw_only=True)
     yardstick: ClassVar[bool] = False
+    reach: ClassVar[float] = 1.0  # how far past the targets' range it is trusted, beside others
 
     @abstractmethod
     def train(self, sample: Sample, job: Job, seed: int) -> list[Trained]:

@@ -7,6 +7,7 @@ without each fold, plus the student's distance from it.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,16 +16,17 @@ from relufit.kriging.kernels import gaussian, matern52
 from relufit.kriging.likelihood import Form
 from relufit.network.member import Knots
 from relufit.training.data import bases
-from relufit.training.data.encoding import Encoding
+from relufit.training.data.encoding import Encoding, Rows
 from relufit.training.data.folds import NO_FOLD
 from relufit.training.data.invented import like_rows
 from relufit.training.likelihoods import Squared
 from relufit.training.recipes.base import Entry, Job, Recipe, Standings, Trained, as_mlp
 from relufit.training.recipes.models import Mlp, Model
 from relufit.training.recipes.sample import Sample
-from relufit.training.recipes.students import CloseStudent, bounded_lesson, side_by_side
+from relufit.training.recipes.students import CloseStudent, side_by_side
 from relufit.training.solvers.result import Stop
 
+PLAIN = Search((Form(matern52), Form(gaussian, product=True)), refined=False, steps=25, occam=0)
 LEAST_TARGET = 1e-4  # above zero, so that a logarithm does not magnify the targets' rounding
 FARTHEST_ZERO = 30.0  # standard deviations; from further off, every power is nearly straight
 
@@ -67,20 +69,23 @@ class Kriged(Model):
 
 @dataclass(frozen=True)
 class KrigingRecipe(Recipe):
+    reach: ClassVar[float] = 4.0
     search: Search = THOROUGH
-    probe_search: Search = Search(
-        (Form(matern52), Form(gaussian, product=True)), False, 25, occam=0
-    )
+    probe_search: Search = PLAIN
     most_rows: int = 1200
     most_features: int = 30  # a number is one, and so is each level
     most_outputs: int = 8
     work: float = 8e5  # features times the square of the rows that choose the settings
     brief_work: float = 2e5
     fold_steps: int = 40
-    low_noise: float = 0.025  # a loss, below which the thorough teacher gains much on the probe
-    lag: float = 4.0  # how many times the leader's loss the probe may then have
+    # The probe's loss is optimistic, so it must be this far below the leader's. Less will do at
+    # `low_noise`, where the loss may be mostly noise and the errors beneath it still far apart.
+    lead: float = 0.8
+    low_noise_lead: float = 0.95
+    low_noise: float = 0.005
     student: CloseStudent = field(default_factory=CloseStudent)
     closeness: float = 0.25  # the student's RMS distance, over the teacher's median held-out error
+    usual_doubts: float = 8.0
     least_distance: float = 5e-5
 
     def probe(self, sample: Sample) -> list[Job]:
@@ -101,7 +106,7 @@ class KrigingRecipe(Recipe):
             return []
         held = [probe.held, standings.leader.held]
         own, best = sample.row_losses(held, sample.judged_rows).mean(axis=1)
-        promising = bool(own < best * (self.lag if best < self.low_noise else 1))
+        promising = bool(own < best * (self.low_noise_lead if best < self.low_noise else self.lead))
         return [Job(self, sample.raced_folds, probe.model.columns, start=probe)] * promising
 
     def train(self, sample: Sample, job: Job, seed: int) -> list[Trained]:
@@ -137,8 +142,13 @@ class KrigingRecipe(Recipe):
         errors = np.median(abs(held - rows.targets)[sample.judged_rows], axis=0)
         inputs = like_rows(encoding, rows.inputs, self.student.rows, rng)
         students = []
-        for k, values in enumerate(model.predict(knots, inputs).T):
-            lesson = bounded_lesson(inputs, values, rows.targets[:, k])
+        for k, teacher in enumerate(model.teachers):
+            values, doubts = teacher.posterior(model.cells(inputs))
+            # The teacher need be followed no more closely than it knows the function itself.
+            usual = max(errors[k], np.median(doubts[-len(inputs) // 3 :]), self.least_distance)
+            weights = 1 / (1 + (doubts / (self.usual_doubts * usual)).clip(0, 100) ** 2)
+            limits = 2 * self.reach * np.ptp(rows.targets[:, k]) * np.array([-1, 1])
+            lesson = Rows(inputs, (values + model.zeros[k]).clip(*limits)[:, None], weights)
             tolerance = max(self.closeness * errors[k], self.least_distance)
             start = model.polylines(k)
             students.append(

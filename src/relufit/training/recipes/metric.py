@@ -78,8 +78,15 @@ class MetricRecipe(Recipe):
             return []
         rows = sample.rows.take(sample.judged_rows)
         rivals = [e.held for e in standings.entries.values() if not e.recipe.yardstick]
-        rivals = [*rivals, standings.leader.held, np.mean(rivals or [standings.leader.held], axis=0)]
-        best, roots = rivals[sample.best(rivals, sample.judged_rows)], np.sqrt(rows.weights[:, None])
+        rivals = [
+            *rivals,
+            standings.leader.held,
+            np.mean(rivals or [standings.leader.held], axis=0),
+        ]
+        best, roots = (
+            rivals[sample.best(rivals, sample.judged_rows)],
+            np.sqrt(rows.weights[:, None]),
+        )
         left, step = (roots * (own - best) for own in (rows.targets, probe.held))
         share = np.clip(np.sum(left * step) / (np.sum(step**2) + 1e-30), 0, 1)
         if np.sum((left - share * step) ** 2) >= (1 - self.least_gain) * np.sum(left**2):
@@ -132,7 +139,10 @@ class MetricRecipe(Recipe):
         settings = replace(student.settings, steps=round(self.raced_runs * student.settings.steps))
         count = min(settings.steps * settings.batch // 4, max(self.invented * len(rows), 50_000))
         drawn = np.arange(count) % len(kernel.rows)
-        own, other = kernel.rows[drawn], kernel.neighbours[drawn, rng.integers(NEIGHBOURS, size=count)]
+        own, other = (
+            kernel.rows[drawn],
+            kernel.neighbours[drawn, rng.integers(NEIGHBOURS, size=count)],
+        )
         inputs, values = [], []
         for part in np.array_split(np.arange(count), count // INVENTED_AT_ONCE + 1):
             inputs.append(between(sample.encoding, *rows.inputs[[own[part], other[part]]], rng))

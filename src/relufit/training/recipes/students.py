@@ -70,13 +70,6 @@ def _following(axis: Axis, column: int, polyline: np.ndarray) -> Channel:
     return Channel(column, polyline, np.column_stack(features))
 
 
-def bounded_lesson(inputs: np.ndarray, values: np.ndarray, targets: np.ndarray) -> Rows:
-    """Values far outside the targets' range count for less, since a teacher can run wild there."""
-    inside, span = values.clip(targets.min(), targets.max()), np.ptp(targets) + 1e-6
-    excess = ((values - inside) / span).clip(-10, 10)
-    return Rows(inputs, (inside + span * excess)[:, None], 1 / (1 + (2 * excess) ** 2) ** 1.5)
-
-
 def side_by_side(students: Sequence[Mlp]) -> Mlp:
     """One member with each student's output. They have one depth, and read the same columns."""
     lookups = [student.lookup for student in students]
