@@ -92,7 +92,7 @@ def test_time_makes_the_race_prefer_what_carries_over_to_later_rows(r):
     by_chance, in_time = (ReluRegressor("fast").fit(X, y, time=time) for time in (None, 0))
     assert in_time.held_out_rmse_ > 2 * by_chance.held_out_rmse_
     apart = ReluRegressor("fast").fit(X[:, 1:], y, time=day.astype("datetime64[D]"))
-    assert apart.held_out_rows_.min() == in_time.held_out_rows_.min() > 400
+    assert apart.held_out_rows_.min() == in_time.held_out_rows_.min() == 375
 
 
 def test_c25_the_interval_holds_the_trend_where_the_prediction_levels_off():

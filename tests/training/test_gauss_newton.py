@@ -6,7 +6,7 @@ from relufit.training.data.encoding import Rows
 from relufit.training.solvers.activations import silu
 from relufit.training.solvers.gauss_newton.channels import Design, channels_for, design_on
 from relufit.training.solvers.gauss_newton.evidence import random_state
-from relufit.training.solvers.gauss_newton.jacobian import System
+from relufit.training.solvers.gauss_newton.jacobian import Jacobian, System
 from relufit.training.solvers.gauss_newton.levenberg_marquardt import Model, Settings, solve
 from relufit.training.solvers.result import Stop
 
@@ -40,6 +40,14 @@ def test_jacobian_matches_finite_differences(sample):
     np.testing.assert_allclose(jacobian.transposed_times(values), J.T @ values, atol=1e-7)
     np.testing.assert_allclose(jacobian.row_gram(), J @ J.T, atol=1e-6)
     np.testing.assert_allclose(jacobian.weight_gram(), J.T @ J, atol=1e-6)
+
+
+def test_threads_give_the_same_gram_matrix_to_the_last_bit():
+    rng = np.random.default_rng(0)
+    jacobian = Jacobian(
+        np, [(rng.random((5000, 4), np.float32), rng.random((5000, 3), np.float32))]
+    )
+    np.testing.assert_array_equal(jacobian.weight_gram(3), jacobian.weight_gram())
 
 
 @pytest.mark.parametrize(("n_rows", "by_rows"), [(15, True), (120, False)])

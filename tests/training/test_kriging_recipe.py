@@ -25,7 +25,10 @@ def branin(X):
 
 @pytest.mark.parametrize("seed", [0, 1])
 def test_c37_exact_runs_are_not_smoothed(seed):
-    X, fresh = qmc.LatinHypercube(2, seed=seed).random(40), np.random.default_rng(9).random((999, 2))
+    X, fresh = (
+        qmc.LatinHypercube(2, seed=seed).random(40),
+        np.random.default_rng(9).random((999, 2)),
+    )
     model = ReluRegressor().fit(X, branin(X))
     assert rmse(model.predict(fresh), branin(fresh)) <= 0.2
     low, high = model.predict_interval(fresh, 0.9)

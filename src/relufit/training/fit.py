@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from joblib import cpu_count, effective_n_jobs
 
 from relufit._util.threads import one_thread
 from relufit.network.facts import Facts, UnlikeKind
@@ -95,7 +96,9 @@ def _trained(
 ) -> Fit:
     sample = prepared.sample
     parallel = len(sample.rows) >= PARALLEL_FROM and options.device == "cpu"
-    runner = Runner(options.seed, options.n_jobs or default_workers(parallel), progress)
+    n_jobs = options.n_jobs or default_workers(parallel)
+    sample = replace(sample, cores=min(effective_n_jobs(n_jobs), cpu_count()))
+    runner = Runner(options.seed, n_jobs, progress)
     outcome = contest(sample, policy, runner, together=prepared.components is not None)
     if sample.recurring:
         recalled = policy.recalling.recalled(

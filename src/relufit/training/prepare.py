@@ -51,7 +51,7 @@ def prepare(seen: Observations, likelihood: Likelihood, policy: Policy, device: 
         rows,
         folds,
         own,
-        likelihood.for_targets(rows.targets),
+        likelihood.for_rows(rows),
         {places[j]: sign for j, sign in seen.directions.items()},
         device,
         recurring=groups is None and policy.recalling.recurring_rows(rows, copies),

@@ -7,9 +7,9 @@ from relufit.training.backends.numpy_backend import Array, Backend, Interpolatio
 __all__ = ["Array", "Backend", "Interpolation", "backend_for"]
 
 
-def backend_for(device: str) -> Backend:
+def backend_for(device: str, threads: int = 1) -> Backend:
     if device == "cpu":
-        return Backend()
+        return Backend(threads)
     if not (isinstance(device, str) and re.fullmatch(r"torch|cuda(:\d+)?", device)):
         raise ValueError(f'device must be "cpu", "cuda", "cuda:N" or "torch"; got {device!r}.')
     try:

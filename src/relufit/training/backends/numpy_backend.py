@@ -25,10 +25,13 @@ class Interpolation(Protocol):
 
 
 class Backend:
-    """NumPy and SciPy on the CPU."""
+    """NumPy and SciPy on the CPU. A long product may be shared among `threads`."""
 
     xp: Any = np
     device: Any = "cpu"
+
+    def __init__(self, threads: int = 1) -> None:
+        self.threads = threads
 
     def full_precision(self) -> AbstractContextManager[None]:
         """Within it, float32 products are not rounded further, whatever the user has chosen."""

@@ -20,6 +20,7 @@ class TorchBackend(Backend):
     xp = array_api_compat.torch
 
     def __init__(self, device: str) -> None:
+        super().__init__()
         self.device = torch.device("cpu" if device == "torch" else device)
         if self.device.type == "cuda" and (self.device.index or 0) >= torch.cuda.device_count():
             raise ValueError(

@@ -15,6 +15,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from relufit.training.backends import Array
+from relufit.training.data.encoding import Rows
 from relufit.training.data.targets import Scaling
 
 
@@ -62,8 +63,8 @@ class Likelihood(ABC):
         """How the user's targets are standardised."""
         return Scaling.of(targets, weights)
 
-    def for_targets(self, targets: np.ndarray) -> "Likelihood":
-        """This likelihood with any settings that follow from the standardised targets."""
+    def for_rows(self, rows: Rows) -> "Likelihood":
+        """This likelihood with any settings that follow from the rows."""
         return self
 
     def errors(self, raw: np.ndarray, target: np.ndarray) -> np.ndarray:

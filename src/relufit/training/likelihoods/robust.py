@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from relufit.training.backends import Array
+from relufit.training.data.encoding import Rows
 from relufit.training.data.targets import Scaling
 from relufit.training.likelihoods.base import LocationLikelihood
 
@@ -29,9 +30,9 @@ class RobustLikelihood(LocationLikelihood):
     def scaling(self, targets: np.ndarray, weights: np.ndarray) -> Scaling:
         return Scaling.robust(targets, weights)
 
-    def for_targets(self, targets: np.ndarray) -> Self:
-        ties = max(np.unique(own, return_counts=True)[1].max() for own in targets.T)
-        tied = ties > self.many_ties * len(targets)
+    def for_rows(self, rows: Rows) -> Self:
+        ties = max(np.unique(own, return_counts=True)[1].max() for own in rows.targets.T)
+        tied = ties > self.many_ties * len(rows)
         return replace(self, least_delta=self.tied_delta) if tied else self
 
     def delta(self, xp: Any, errors: Array) -> Array:

@@ -15,8 +15,9 @@ from scipy.sparse.linalg import lsqr
 
 from relufit.training.data import bases
 from relufit.training.data.encoding import Axis, Rows
+from relufit.training.data.folds import NO_FOLD
 from relufit.training.likelihoods.base import IDENTITY, Likelihood
-from relufit.training.recipes.base import Entry, Job, Recipe, Trained, as_mlp
+from relufit.training.recipes.base import Entry, Job, Recipe, Trained
 from relufit.training.recipes.models import Mlp
 from relufit.training.recipes.sample import Sample
 from relufit.training.solvers.activations import relu
@@ -55,20 +56,22 @@ class LinearRecipe(Recipe):
                 fits.append(_linked_ridges(design, rows, sample.likelihood, self.ridges, signs))
             design = _design(tables, columns, sample.rows.inputs[held_rows])
             predictions.append(np.array([design @ fit for fit in fits[-1]]))
-        best = sample.best(np.concatenate(predictions, axis=1), np.concatenate(held))
+        raws, judged = np.concatenate(predictions, axis=1), np.concatenate(held)
+        best = sample.best(raws, judged) if len(judged) else 0
         return [
-            Trained(_to_model(sample, tables, columns, fit[best]), fold, raw[best], Stop.SOLVED)
+            Trained(
+                _to_model(sample, tables, columns, fit[best]),
+                fold,
+                raw[best],
+                Stop.SOLVED,
+                self.ridges[best],
+            )
             for fit, fold, raw in zip(fits, job.folds, predictions, strict=True)
         ]
 
-    def bag(
-        self, sample: Sample, entry: Entry, refitted: Sequence[Trained], room: int
-    ) -> list[tuple[Mlp, float]]:
-        """An average of linear members is one."""
-        models = list(map(as_mlp, entry.members))
-        values = np.mean([model.lookup.values for model in models], axis=0)
-        matrix = np.mean([model.matrices[0] for model in models], axis=0)
-        return [(Mlp(replace(models[0].lookup, values=values), [matrix], relu), 1.0)]
+    def refit(self, sample: Sample, entry: Entry, count: int) -> list[Job]:
+        chosen = replace(self, ridges=(entry.members[0].notes,))
+        return [Job(chosen, (NO_FOLD,), entry.members[0].model.columns)]
 
     def _features(self, axis: Axis, n_columns: int) -> Matrix:
         """(slots, features), scaled so that one ridge suits them all."""

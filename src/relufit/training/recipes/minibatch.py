@@ -82,6 +82,7 @@ class MinibatchRecipe(Recipe):
         steps = round(self.member_cost(entry) * self.settings.steps)
         stop = float(np.median([member.notes.share for member in entry.members]))
         recipe = replace(self, settings=replace(self.settings, steps=steps), stop=stop)
+        count = max(count, self.remembers)  # the race's members have not seen every row
         together = 3 if len(sample.rows) < self.together_below else 1
         together = GPU_TOGETHER if sample.on_gpu else together
         sizes = [min(together, count - done) for done in range(0, count, together)]
@@ -91,6 +92,7 @@ class MinibatchRecipe(Recipe):
         self, sample: Sample, entry: Entry, refitted: Sequence[Trained], room: int
     ) -> list[tuple[Mlp, float]]:
         """The race's members fill the room. They saw fewer rows, so they count for less."""
+        room = 0 if self.remembers else room
         raced = entry.members[: max(room - len(refitted), not refitted)]
         worth = (1 - 1 / sample.folds.count) ** self.raced_worth / self.member_cost(entry)
         return [(as_mlp(m), 1.0) for m in refitted] + [(as_mlp(m), worth) for m in raced]

@@ -178,7 +178,7 @@ class NewtonRecipe(Recipe):
             history.append(judge.forward(states[-1].blocks).outputs)
             return fold != NO_FOLD and self._stalled(states, sample.row_losses(history, held))
 
-        backend = backend_for(sample.device)
+        backend = backend_for(sample.device, sample.cores)
         result = lm.solve(backend, design, rows, settings, state, steps, stalled)
         at = -1
         if fold != NO_FOLD:

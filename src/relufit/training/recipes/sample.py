@@ -29,6 +29,7 @@ class Sample:
     device: str = "cpu"
     recurring: int = 0
     grouped: bool = False
+    cores: int = 1  # that one long job may use
     reduced: bool = False  # whether the targets are a few outputs, from which the others follow
 
     @property

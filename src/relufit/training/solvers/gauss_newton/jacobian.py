@@ -6,6 +6,7 @@ prior standard deviations and rows in noise standard deviations, so the penalty 
 """
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,20 +54,24 @@ class Jacobian:
                 total += part
         return total
 
-    def weight_gram(self) -> Array:
-        """J' J, from a few rows of J at a time."""
-        xp, (rows, count), total = self.xp, self.shape, 0
-        like = self.blocks[0][0]
-        for start in range(0, rows, CHUNK_ROWS):
-            size, at = min(CHUNK_ROWS, rows - start), 0
-            chunk = xp.empty((count, size), dtype=like.dtype, device=like.device)
-            for pair in self.blocks:
-                H, G = (_transposed(xp, factor[start : start + size]) for factor in pair)
-                out = chunk[at : at + len(H) * len(G)].reshape(len(H), len(G), size)
-                xp.multiply(H[:, None], G[None], out=out)
-                at += len(H) * len(G)
-            total += chunk @ chunk.T
-        return total
+    def weight_gram(self, threads: int = 1) -> Array:
+        """J' J, from a few rows of J at a time. The parts are added in order, on any threads."""
+        starts = range(0, self.shape[0], CHUNK_ROWS)
+        if threads == 1 or len(starts) == 1:
+            return sum(map(self._chunk_gram, starts))
+        with ThreadPoolExecutor(threads) as pool:
+            return sum(pool.map(self._chunk_gram, starts))
+
+    def _chunk_gram(self, start: int) -> Array:
+        xp, (rows, count), like = self.xp, self.shape, self.blocks[0][0]
+        size, at = min(CHUNK_ROWS, rows - start), 0
+        chunk = xp.empty((count, size), dtype=like.dtype, device=like.device)
+        for pair in self.blocks:
+            H, G = (_transposed(xp, factor[start : start + size]) for factor in pair)
+            out = chunk[at : at + len(H) * len(G)].reshape(len(H), len(G), size)
+            xp.multiply(H[:, None], G[None], out=out)
+            at += len(H) * len(G)
+        return chunk @ chunk.T
 
 
 def _transposed(xp: Any, matrix: Array) -> Array:
@@ -83,7 +88,7 @@ class System:
         self.backend, self.jacobian = backend, jacobian
         rows, weights = jacobian.shape
         self.by_rows = rows < 1.3 * weights
-        self.gram = jacobian.row_gram() if self.by_rows else jacobian.weight_gram()
+        self.gram = jacobian.row_gram() if self.by_rows else jacobian.weight_gram(backend.threads)
 
     def factor(self, damping: float) -> Array | None:
         return self.backend.cholesky(self.gram, 1 + damping)
