@@ -26,18 +26,19 @@ def compressed(tasks: list[Task]) -> str:
     rows = []
     for task in tasks:
         full = ReluRegressor().fit(task.X, task.y)
-        predicts = (
-            full.predict,
-            compress(full, task.X, 3, 64).predict,
-            compress(full, task.X, 2, 32).predict,
-            fit_mlp(task.X, task.y, hidden_layer_sizes=(32, 32), max_iter=1000),
-        )
-        rows.append((task.name, *(task.error(predict(task.X_test)) for predict in predicts)))
+        large, small = (compress(full, task.X, *size) for size in ((3, 64), (2, 32)))
+        peer = fit_mlp(task.X, task.y, hidden_layer_sizes=(32, 32), max_iter=1000)
+        found = [
+            predict(task.X_test) for predict in (full.predict, large.predict, small.predict, peer)
+        ]
+        apart = ((found[2] - found[0]) ** 2).mean() ** 0.5
+        rows.append((task.name, *map(task.error, found), small.facts.compression.rmse[0] / apart))
     errors = pd.DataFrame(rows).groupby(0).mean()
     ratios = {
         "3 x 64 / full": errors[2] / errors[1],
         "2 x 32 / full": errors[3] / errors[1],
         "2 x 32 / MLPRegressor": errors[3] / errors[4],
+        "Stated distance / that on the test rows": errors[5],
     }
     return with_mean(pd.DataFrame(ratios), "Test RMSE")
 
@@ -67,7 +68,8 @@ def main() -> None:
     warnings.simplefilter("ignore")
     if "compress" in options.only:
         tasks = [task for task in table_tasks(options.folders) if task.name in options.tables]
-        print(compressed(tasks), flush=True)
+        firsts = {task.name: task for task in reversed(tasks)}
+        print(compressed(list(firsts.values())), flush=True)
     if "least-squares" in options.only:
         print(least_squares())
 

@@ -1,5 +1,6 @@
 import importlib
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -38,3 +39,13 @@ def plain_forward():
         return h @ layers[-1][0] + layers[-1][1]
 
     return forward
+
+
+@pytest.fixture(scope="session")
+def boards(extra):
+    """The compilers and simulators: a skip for a newcomer, a failure in CI."""
+    programs = ("gcc", "g++", "avr-gcc", "simavr", "arm-none-eabi-gcc")
+    if not all(map(shutil.which, programs)) and not os.environ.get("RELUFIT_TEST_ALL"):
+        pytest.skip(f"needs {', '.join(programs)}")
+    extra("unicorn")
+    return extra("benchmarks.boards")

@@ -35,6 +35,9 @@ def exporting() -> Iterator[Row]:
             ours = seconds(export, model, "model" + suffix)
             yield Row(f"Export {name} to `{suffix}`", ours, "`save`", saving)
         yield command_row("export model.npz model.h", f"{name} to `.h`", "scipy.sparse", ours)
+    small = models["a 3 x 64 model"][0]
+    ours = seconds(export, small, "model.h", precision="int16")
+    yield Row("Export a 3 x 64 model in int16", ours, "in float", seconds(export, small, "model.h"))
 
 
 def optimizing() -> Iterator[Row]:

@@ -112,16 +112,6 @@ def run_c():
 
 
 @pytest.fixture(scope="session")
-def boards(extra):
-    """The compilers and simulators: a skip for a newcomer, a failure in CI."""
-    programs = ("gcc", "g++", "avr-gcc", "simavr", "arm-none-eabi-gcc")
-    if not all(map(shutil.which, programs)) and not os.environ.get("RELUFIT_TEST_ALL"):
-        pytest.skip(f"needs {', '.join(programs)}")
-    extra("unicorn")
-    return extra("benchmarks.boards")
-
-
-@pytest.fixture(scope="session")
 def sensor():
     """A pressure sensor's readings at 84 set points, and at fresh points between them."""
 

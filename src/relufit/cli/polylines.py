@@ -101,8 +101,16 @@ def write_outputs(
     draw: Callable[[Any], object],
     precision: str | None = None,
     scales: dict[str, float] | None = None,
+    flash: int | None = None,
 ) -> None:
     """Save the result, and the picture that `draw` makes on a figure."""
+    is_c = output is not None and output.suffix.lower() == ".h"
+    if flash is not None and not is_c:
+        from relufit.deploy.exporting.c.budgets import flash_of
+
+        size = flash_of(result, precision, scales)
+        print(f"\nAs a C header with --precision {precision}, it takes at most {size:,} bytes.")
+        precision, scales = None, None
     if output is not None:
         if output.suffix.lower() == ".npz":
             result.save(output)
@@ -110,7 +118,7 @@ def write_outputs(
             from relufit.deploy.exporting import export
 
             done = export(result, output, precision=precision, scales=scales)
-            if done.format == "c":
+            if is_c:
                 print(printable(f"\n{done.description}"))
         say(f"Saved {output}.")
     if plot is not None:

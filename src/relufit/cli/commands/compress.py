@@ -61,7 +61,7 @@ def command(
     distance = small.facts["compression"]
     for k, name in enumerate(small.output_labels):
         rmse, worst, share = (distance[key][k] for key in ("rmse", "worst", "relative_rmse"))
-        figures = f"RMSE {rmse:.3g} ({share:.1%} of its spread), at worst {worst:.3g}"
+        figures = f"RMSE {rmse:.3g} ({100 * share:.3g}% of its spread), at worst {worst:.3g}"
         print(printable(f"Distance from the full model on {name}: {figures}."))
     print("Measured at the rows and on fresh points between them.")
     if precision := distance["precision"]:

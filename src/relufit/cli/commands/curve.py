@@ -97,14 +97,19 @@ def command(
         from relufit.deploy.exporting.c import budgets
 
         refit = None if pieces or knots else with_pieces
-        fit = budgets.curve_for_c(fit, refit, flash, precision or "int16", scales)
-        if output is not None and output.suffix.lower() == ".h":
-            precision = precision or Precision.INT16
+        precision = precision or Precision.INT16
+        fit = budgets.curve_for_c(fit, refit, flash, precision, scales)
     summary = fit.summary(coverage)
     print(printable(f"{values.name} against {inputs.name}"))
     print(f"\n{pieces_text(fit.polyline)}\n\n{summary}")
     polylines.write_outputs(
-        fit, output, plot, lambda figure: fit.plot(figure.subplots(), coverage), precision, scales
+        fit,
+        output,
+        plot,
+        lambda figure: fit.plot(figure.subplots(), coverage),
+        precision,
+        scales,
+        flash,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from relufit.cli import polylines
-from relufit.cli.c_options import FlashOption, PrecisionOption, ScaleOption, read_scales
+from relufit.cli.c_options import FlashOption, Precision, PrecisionOption, ScaleOption, read_scales
 from relufit.cli.options import ReadOptions, reads_table
 
 FILE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".gz", ".xlsx", ".parquet")
@@ -64,7 +64,7 @@ def command(
     is_open = tolerance is None and pieces is None
     if (is_open and flash is None) or None not in (tolerance, pieces):
         raise ValueError("Give either --tolerance (the worst error allowed), --pieces or --flash.")
-    scales, c_precision = read_scales(scale), precision or ("int16" if flash else None)
+    scales, precision = read_scales(scale), precision or (Precision.INT16 if flash else None)
     is_c = output is not None and output.suffix.lower() == ".h"
     if interval is None and not is_file:
         raise ValueError("A formula needs its range, such as --range 0 1.")
@@ -91,13 +91,14 @@ def command(
     if is_c or flash:
         from relufit.deploy.exporting.c import budgets
 
-        table = budgets.table_for_c(table, c_precision, scales, flash, grow=is_open)
+        table = budgets.table_for_c(table, precision, scales, flash, grow=is_open)
     print(f"{pieces_text(table.polyline)}\n\n{table.summary()}")
     polylines.write_outputs(
         table,
         output,
         plot,
         lambda figure: table.plot(figure.subplots(2, sharex=True)),
-        c_precision if is_c else precision,
+        precision,
         scales,
+        flash,
     )

@@ -14,7 +14,7 @@ from relufit.deploy.exporting.draft import read_precision, read_source
 from relufit.network.network import Network
 
 WIDE_OUTPUTS = 32  # bytes, kept for outputs that turn out to need 32 bits
-MOST_PIECES = 4096  # beyond which rounding leaves nothing to gain
+MOST_PIECES = 1024, 4096  # uneven and even: beyond these, rounding leaves nothing to gain
 Scales = Mapping[str, float] | None
 
 
@@ -96,9 +96,11 @@ def _best_table(like: Any, flash: int, kind: type, scales: Scales) -> tuple[Any,
     """The most accurate table of the same function. Even knots need no storing, so may win."""
     tables, failures = [], []
     for even in [True] if like.step else [False, True]:
-        make = partial(like.again, None, even=even)
+        make, most = partial(like.again, None, even=even), MOST_PIECES[even]
+        # From too many downwards, since short pieces may take fewer bytes each than long ones.
+        start = make(min(flash // (2 if even else 6) + 1, most))
         try:
-            tables.append(most_pieces(make(8), make, MOST_PIECES, flash, kind, scales))
+            tables.append(most_pieces(start, make, most, flash, kind, scales))
         except OverBudget as failure:
             failures.append(failure)
     if not tables:

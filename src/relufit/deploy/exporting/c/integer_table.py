@@ -188,7 +188,7 @@ def quantise(
 
     knots = (line.x * scale - low - middle) / 2**coarser
     base = int(outputs.low[0])
-    if even and line.pieces <= end and np.allclose(knots[[0, -1]], [0, end], 0, 1.5):
+    if even and 1 < line.pieces <= end and np.allclose(knots[[0, -1]], [0, end], 0, 1.5):
         stride, bits = _stride(end, line.pieces)
         exact, unit = levels(np.arange(-(-end * stride // 2**bits) + 1) * 2**bits / stride), 1
         if kind is np.int8:
