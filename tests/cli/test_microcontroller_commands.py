@@ -34,7 +34,8 @@ def test_a_table_fills_its_budget_and_gains_from_more(relufit, boards):
     errors = []
     for flash in (330, 900):
         done = relufit("table", "log(x)", "--range", 200, 3900, "--flash", flash, "-o", "model.h")
-        size, _ = boards.avr_size(Path("model.h").resolve(), np.zeros(1, np.int16), np.int16)
+        kind = re.search(r"typedef (\w+)_t model_output", Path("model.h").read_text())[1]
+        size, _ = boards.avr_size(Path("model.h").resolve(), np.zeros(1, np.int16), kind)
         assert 0.85 * flash < size <= figure("at most # bytes", done.out) <= flash
         errors.append(figure("rounding included: #", done.out))
     assert errors[1] < errors[0] / 10

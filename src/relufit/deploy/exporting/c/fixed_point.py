@@ -62,9 +62,19 @@ def for_inputs(
     return _checked(names, scales, low, high, INT32)
 
 
-def for_outputs(names: Sequence[str], ends: np.ndarray, given: Mapping[str, float]) -> FixedPoint:
-    """`ends` is (2, outputs). Each output gets all LEVELS, as evenly round its range as fit."""
-    scales = [given.get(name) or _scale(*both) for name, both in zip(names, ends.T, strict=True)]
+def for_outputs(
+    names: Sequence[str], ends: np.ndarray, given: Mapping[str, float], step: float
+) -> FixedPoint:
+    """`ends` is (2, outputs). Each output gets all LEVELS, as evenly round its range as fit.
+
+    If 16 bits give a coarser step than `step`, a finer one is worth 32.
+    """
+    scales = []
+    for name, low, high in zip(names, *ends, strict=True):
+        scale = _scale(low, high)
+        while scale * step < 1 and 0 < 2 * scale * (high - low) < LEVELS - 2:
+            scale *= 2
+        scales.append(given.get(name, scale))
     exact = _checked(names, scales, np.floor(ends[0] * scales), np.ceil(ends[1] * scales), LEVELS)
     limits = np.iinfo(exact.kind)
     low = np.clip((exact.low + exact.high - LEVELS + 1) // 2, limits.min, limits.max - LEVELS)

@@ -22,7 +22,7 @@ MAX_STACK_BYTES = 2**15
 SIGNATURE = "void ${p}_predict(const ${p}_real *x, ${p}_real *y)"
 LOCAL = r"(?:_real|_index) \w+((?:\[\d+\])+)"  # the sizes of an array in a function
 # Bytes of flash on an AVR: software floating point with the main function, and each call in that.
-BASE_BYTES, CALL_BYTES = 720, 36
+BASE_BYTES, CALL_BYTES = 740, 34
 LOOKUP_BYTES = 640
 
 

@@ -151,12 +151,9 @@ class IntegerNetwork:
 
     @property
     def code_bytes(self) -> int:
-        return (
-            800
-            - 200 * (len(self.layers) == 1)
-            + 100 * (self.inputs.kind is np.int32)
-            + 60 * (self.outputs.kind is np.int32)
-        )
+        """The compiler drops a loop that runs once or never."""
+        loops = (560, 690, 810)[min(len(self.layers), 3) - 1] - 50 * (len(self.outputs.low) == 1)
+        return loops + 76 * (self.inputs.kind is np.int32) + 24 * (self.outputs.kind is np.int32)
 
     @property
     def stack_bytes(self) -> int:

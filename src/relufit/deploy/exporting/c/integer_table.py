@@ -170,7 +170,7 @@ class Even:
 
     @property
     def code_bytes(self) -> int:
-        return (212 if self.bits < 16 else 312) + 20 * (self.unit > 1)
+        return (222 if self.bits < 16 else 312) + 20 * (self.unit > 1)
 
 
 def quantise(

@@ -73,7 +73,10 @@ def quantised(source: Source, kind: type, count: int = CALIBRATED) -> IntegerMod
     ends = np.array([y.min(axis=0), y.max(axis=0)])
     if line is None:  # some corner that was not tried may lie a little further out
         ends += np.ptp(ends, axis=0) * [[-0.15], [0.15]]
-    outputs = fixed_point.for_outputs(network.output_labels, ends, source.scales)
+    step = math.inf
+    if (table := source.table) is not None:
+        step = (table.tolerance or table.error) * np.min(table.target.unit(y)) / 8
+    outputs = fixed_point.for_outputs(network.output_labels, ends, source.scales, step)
     if line is not None:
         return integer_table.quantise(line, source.is_even, inputs, outputs, kind)
     refit = not network.monotone
