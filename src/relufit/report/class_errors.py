@@ -47,13 +47,13 @@ def error_rows(subjects: Sequence[Subject]) -> Rows:
     unlike = [f"network, on {UNLIKE[own['kind']]}" for own in unlike_rows(subjects)]
     rows = [(f"Error in {outputs_name(subjects)}", "Accuracy", "Log loss", "Brier", "AUC")]
     for line in lines:
-        brier, name = f"{math.fsum(score.rmse**2 for score in line):.3g}", line[0].name
+        brier, name = f"{math.fsum(score.rmse**2 for score in line):#.3g}", line[0].name
         if name in unlike:
             rows.append((name, "-", "-", brier, "-"))
         else:
             own = by_name[name]
             auc = "-" if own.auc is None else f"{own.auc:.3f}"
-            rows.append((name, f"{own.accuracy:.1%}", f"{own.log_loss:.3g}", brier, auc))
+            rows.append((name, f"{own.accuracy:.1%}", f"{own.log_loss:#.3g}", brier, auc))
     return [row[: 5 if len(subjects) == 1 else 4] for row in rows] if lines else []
 
 

@@ -88,7 +88,7 @@ def find_effect(subject: Subject, place: int, tolerance: float = FINE) -> Effect
     if len(at) == 0:
         raise ValueError(f"Column {subject.columns[place].name!r} has no levels to draw.")
     if len(subject.group(place)) > 1:
-        curve = local_effect(subject, place, at)
+        curve = subject.within_bounds(local_effect(subject, place, at))
         return Effect(place, at, curve, np.array([curve, curve]))
     curves = dependence(subject, [place], at, tolerance)
     if subject.columns[place].kind == "text" and len(at) > LEVELS_DRAWN:
@@ -96,7 +96,8 @@ def find_effect(subject: Subject, place: int, tolerance: float = FINE) -> Effect
         extremes = np.r_[order[: LEVELS_DRAWN // 2], order[-LEVELS_DRAWN // 2 :]]
         at, curves = at[extremes], curves[extremes]
     centred = curves - curves.mean(axis=0) + curves.mean()
-    return Effect(place, at, curves.mean(axis=1), np.quantile(centred, [0.1, 0.9], axis=1))
+    drawn = curves.mean(axis=1), np.quantile(centred, [0.1, 0.9], axis=1)
+    return Effect(place, at, *map(subject.within_bounds, drawn))
 
 
 def draw_effect(subject: Subject, effect: Effect, ax: Axes | None) -> Axes:
@@ -158,7 +159,7 @@ def draw_pair(subject: Subject, first: int, second: int, ax: Axes | None) -> Axe
         np.arange(len(at)) if column.kind == "text" else positions(column, at)
         for column, at in zip(columns, grids, strict=True)
     )
-    mesh = ax.pcolormesh(x, y, means, cmap="viridis", rasterized=True)
+    mesh = ax.pcolormesh(x, y, subject.within_bounds(means), cmap="viridis", rasterized=True)
     limits = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}
     if subject.cells is not None:
         dots = [_dots(subject, j, at) for j, at in zip(places, grids, strict=True)]

@@ -52,6 +52,13 @@ class Subject:
     def evaluate(self, cells: np.ndarray) -> np.ndarray:
         return _outputs(self.network, cells)[:, self.output]
 
+    def within_bounds(self, values: np.ndarray) -> np.ndarray:
+        """Curves that were shifted or added up can pass limits that no prediction passes."""
+        bounds = self.network.calibration and self.network.calibration.bounds
+        if self.network.classes:
+            return values.clip(0, 1)
+        return values if bounds is None else values.clip(*bounds[:, self.output])
+
     @property
     def is_tested(self) -> bool:
         """Whether there are true values that the fit's own figures do not stand for."""
