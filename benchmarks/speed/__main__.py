@@ -10,7 +10,16 @@ from tempfile import TemporaryDirectory
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.speed import deployment, experiments, files, functions, importing, models, pages
+from benchmarks.speed import (
+    deployment,
+    experiments,
+    explanations,
+    files,
+    functions,
+    importing,
+    models,
+    pages,
+)
 from benchmarks.speed.timing import HEADER, compile_commands
 
 PARTS = {
@@ -31,6 +40,7 @@ PARTS = {
     "optimize": deployment.optimizing,
     "studies": experiments.studying,
     "report": deployment.reporting,
+    "explain": explanations.explaining,
     "pages": pages.answering,
 }
 

@@ -16,7 +16,7 @@ def explaining() -> Iterator[Row]:
     """shap explains row after row, so it is timed on a few, once it has compiled its code."""
     import shap
 
-    for shape in (Shape(1000, 5), Shape(1000, 8), Shape(2000, 30)):
+    for shape in (Shape(1000, 8), Shape(2000, 30)):
         network, X = fitted(shape)[0].network_, shape.new_rows(ROWS)
         found, ours = timed(lambda network=network, X=X: explain(network, X))
         peer = shap.Explainer(network.predict, shape.table()[0].to_numpy(), silent=True)

@@ -55,6 +55,6 @@ class ClassScores:
             float(confusion.trace() / total),
             float(weights @ losses / total),
             float(hits @ below / pairs) if count == 2 and pairs > 0 else None,
-            confusion.tolist(),
+            confusion.astype(float).tolist(),
             [[float(said / n), float(true / n), float(n)] for said, true, n in sums if n > 0],
         )

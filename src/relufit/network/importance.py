@@ -99,7 +99,7 @@ def correlated_groups(columns: Sequence[Column], cells: np.ndarray) -> list[dict
         for j, sign in linked:  # which grows as more are found
             close = np.flatnonzero(free & (abs(correlation[j]) > CLOSE_CORRELATION))
             free[close] = False
-            linked += [(k, sign if correlation[j, k] > 0 else -sign) for k in close]
+            linked += [(int(k), sign if correlation[j, k] > 0 else -sign) for k in close]
         if len(linked) > 1:
             groups.append({numeric[j]: sign for j, sign in sorted(linked)})
     return groups

@@ -87,7 +87,7 @@ def pooled(scores: Sequence[Score]) -> Score:
 
 def error_notes(subjects: Sequence[Subject]) -> list[str]:
     """Which error to expect where."""
-    first, notes = subjects[0], []
+    first, notes = subjects[0], list[str]()
     if "held_out" not in first.network.facts:
         return notes
     if leaks := first.network.facts.leaks:

@@ -54,7 +54,7 @@ class Subject:
 
     def within_bounds(self, values: np.ndarray) -> np.ndarray:
         """Curves that were shifted or added up can pass limits that no prediction passes."""
-        bounds = self.network.calibration and self.network.calibration.bounds
+        bounds = getattr(self.network.calibration, "bounds", None)
         if self.network.classes:
             return values.clip(0, 1)
         return values if bounds is None else values.clip(*bounds[:, self.output])

@@ -116,7 +116,7 @@ def fit_rows(network: Network) -> Rows:
     if recipes := [recipe for recipe in facts.get("recipes", ()) if recipe["members"]]:
         parts = (f"{r['members']} {r['name']} (weight {r['weight']:.0%})" for r in recipes)
         rows.append(("Members", ", ".join(parts)))
-    bounds = network.calibration and network.calibration.bounds
+    bounds = getattr(network.calibration, "bounds", None)
     if bounds is not None and not facts.compression:  # a small copy keeps them only roughly
         limits = zip(
             ("never below 0", "never above 1"), np.isfinite(bounds).all(axis=1), strict=True

@@ -37,7 +37,7 @@ class LogLinkRecipe(Recipe):
         if np.average(rows.targets**3, 0, rows.weights).mean() < self.least_skewness:
             return []
         best = best_entry(sample, rivals)
-        recipe = _Linked(**vars(best.recipe) | {"name": self.name})
+        recipe = replace(_Linked(**vars(best.recipe)), name=self.name)
         columns = {j for member in best.members for j in member.model.columns}
         return [Job(recipe, sample.raced_folds, tuple(sorted(columns)))]
 
