@@ -29,7 +29,8 @@ class Search:
     refined: bool
     steps: int
     powers: bool = True
-    occam: float = 0.5
+    occam: float = 0.5  # the share of Laplace's penalty that a form pays
+    shear_charge: float = 0.9  # per entry, since the optimiser's Hessian misses most of so many
     temperature: float = 2.0
 
 
@@ -139,6 +140,7 @@ def fit_teacher(
         likelihood = Likelihood(space, form, features, (y[:most] - centre) / unit, w[:most])
         nll, settings = likelihood.maximised(known.get(form, first), search.steps, search.occam)
         nll += (len(y[:most]) - 1) * np.log(abs(unit))
+        nll += search.shear_charge * form.sheared * len(space.numbers) * (len(space.numbers) - 1)
         return Process(space, form, settings, centre, unit, nll, X, y, w)
 
     forms = list(search.forms)
