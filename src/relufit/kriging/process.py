@@ -18,6 +18,7 @@ from relufit.kriging.likelihood import LEAST_NUGGET, Form, Likelihood, Settings,
 from relufit.kriging.space import Space, Warps
 
 BLOCK = 60_000  # differences at a time, which then stay in the cache
+KEPT = 0.8
 _NODES, _MASSES = np.polynomial.hermite_e.hermegauss(5)
 
 
@@ -134,7 +135,10 @@ class Process:
     def refitted(self, rows: np.ndarray, steps: int) -> "Process":
         features, y = self.space.features(self.X[rows]), (self.y[rows] - self.centre) / self.unit
         likelihood = Likelihood(self.space, self.form, features, y, self.weights[rows])
-        return replace(self, settings=likelihood.maximised(self.settings, steps, 0)[1])
+        # From the very optimum, the many small settings would go on fitting the other rows too.
+        terms, shear = (KEPT * part for part in (self.settings.terms, self.settings.shear))
+        start = self.settings._replace(terms=terms, shear=shear)
+        return replace(self, settings=likelihood.maximised(start, steps, 0)[1])
 
     def conditioned(
         self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None

@@ -77,7 +77,7 @@ class KrigingRecipe(Recipe):
     most_outputs: int = 8
     work: float = 8e5  # features times the square of the rows that choose the settings
     brief_work: float = 2e5
-    fold_steps: int = 40
+    fold_steps: int = 60
     # The probe's loss is optimistic, so it must be this far below the leader's. Less will do at
     # `low_noise`, where the loss may be mostly noise and the errors beneath it still far apart.
     lead: float = 0.8
