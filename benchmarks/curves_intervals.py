@@ -1,72 +1,118 @@
-"""How often 95% intervals hold the truth, and how often the test for a kink cries wolf.
+"""Under many kinds of noise: invented kinks, missed kinks, and how often 95% intervals cover.
 
-python -m benchmarks.curves_intervals
+    python -m benchmarks.curves_intervals [RUNS] [WORD]
+
+The curve is 0.5 min(x, 4.05) + 1 on [0, 10], and the line is 0.3 x + 1. The noise has the standard
+deviation 0.2 on average. WORD picks the cases whose name holds it. All figures are percentages.
 """
 
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 from threadpoolctl import threadpool_limits
 
-from relufit import Polyline, fit_polyline
+from relufit import fit_polyline
+
+RESULTS = Path(__file__).parent / "results" / "curves_intervals.csv"
 
 
 @dataclass(frozen=True)
 class Case:
-    kink: float = 4.05
+    """`spread` gives the noise's relative size from x and the level; `ar` and `ma` filter it."""
+
     points: int = 101
-    noise: float = 0.2
-    correlation: float = 0.0
-    outliers: bool = False
-    runs: int = 500
+    spread: Callable = lambda x, level: x**0
+    ar: tuple[float, ...] = ()
+    ma: tuple[float, ...] = ()
+    tails: float = 1e6
+    size: float = 0.2
+    kink: float = 4.05
+    places: str = "even"
+    loss: str = "squared"
+
+    def x(self, rng: np.random.Generator) -> np.ndarray:
+        if self.places == "repeated":
+            return np.linspace(0, 10, self.points // 4).repeat(4)
+        uneven = np.sort(10 * rng.random(self.points) ** 1.5)
+        return uneven if self.places == "uneven" else np.linspace(0, 10, self.points)
+
+    def noisy(self, x: np.ndarray, level: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        poles, zeros = [1, *-np.array(self.ar)], [1, *self.ma]
+        noise = lfilter(zeros, poles, rng.standard_t(self.tails, len(x) + 500))[500:]
+        noise /= np.linalg.norm(lfilter(zeros, poles, np.eye(1, 500)[0]))
+        spread = self.spread(x, level)
+        return level + self.size * noise * spread / np.sqrt(np.mean(spread**2))
 
 
 CASES = {
-    "well separated": Case(runs=2000),
-    "1,000 points": Case(points=1000),
-    "15 points": Case(points=15),
-    "5% outliers, Huber": Case(outliers=True, runs=300),
-    "kink 5 points from the end": Case(kink=0.45),
-    "noise 8 times as large": Case(noise=1.6),
-    "autocorrelated noise (0.5)": Case(correlation=0.5),
+    "even": Case(),
+    "even, 1,000 points": Case(points=1000),
+    "even, 15 points": Case(points=15),
+    "even, kink 5 points from the end": Case(kink=0.45),
+    "even, 8 times as large": Case(size=1.6),
+    "even, repeated x": Case(places="repeated"),
+    "proportional": Case(spread=lambda x, level: level),
+    "proportional to the level above 0.95": Case(spread=lambda x, level: level - 0.95),
+    "growing, 30 points": Case(points=30, spread=lambda x, level: 1 + x),
+    "falling 20-fold": Case(spread=lambda x, level: np.exp(-0.3 * x)),
+    "bulging 6-fold": Case(spread=lambda x, level: 0.2 + np.exp(-((x - 6) ** 2) / 2)),
+    "heavy tails, t(3)": Case(tails=3),
+    "heavy tails, t(2), Huber": Case(tails=2, loss="huber"),
+    "AR(0.5)": Case(ar=(0.5,)),
+    "AR(0.8)": Case(ar=(0.8,)),
+    "AR(0.8), 40 points": Case(ar=(0.8,), points=40),
+    "AR(0.8), uneven x": Case(ar=(0.8,), places="uneven"),
+    "AR(0.8), repeated x": Case(ar=(0.8,), places="repeated"),
+    "AR(0.8), growing": Case(ar=(0.8,), spread=lambda x, level: 2 + x),
+    "AR(0.95), 1,000 points": Case(ar=(0.95,), points=1000),
+    "AR(0.5, 0.3)": Case(ar=(0.5, 0.3)),
+    "AR(1.2, -0.5)": Case(ar=(1.2, -0.5)),
+    "AR(0.9) plus white": Case(ar=(0.9,), ma=(-0.6,), points=200),
+    "AR(-0.6)": Case(ar=(-0.6,)),
 }
 
 
-def coverage(case: Case, rng: np.random.Generator) -> dict[str, float]:
-    truth = Polyline(np.array([0, case.kink, 10]), np.array([0, case.kink, case.kink]) / 2)
-    x, hits = np.linspace(0, 10, case.points), []
-    for _ in range(case.runs):
-        noise = lfilter([1], [1, -case.correlation], rng.normal(0, case.noise, len(x)))
-        noise *= np.where(case.outliers & (rng.random(len(x)) < 0.05), 20, 1)
-        fit = fit_polyline(x, truth(x) + noise, 2, loss="huber" if case.outliers else "squared")
-        kinks, slopes, changes = fit.kinks(), fit.slopes(), fit.slope_changes()
-        checks = {
-            "kink": (kinks.low[0], kinks.high[0], case.kink),
-            "slope": (slopes.low[0], slopes.high[0], 0.5),
-            "change": (changes.low[0], changes.high[0], -0.5),
-            "curve at 2": (*fit.confidence_band(2.0), truth(2.0)),
-            "new point": (*fit.prediction_band(2.0), truth(2.0) + rng.normal(0, case.noise)),
-        }
-        hits.append({name: low <= true <= high for name, (low, high, true) in checks.items()})
-    return {"runs": case.runs, **(100 * pd.DataFrame(hits).mean()).round(1)}
+def one_run(case: Case, rng: np.random.Generator) -> dict[str, bool]:
+    x = case.x(rng)
+    line = fit_polyline(x, case.noisy(x, 0.3 * x + 1, rng), loss=case.loss)
+    truth = 0.5 * np.minimum(x, case.kink) + 1
+    y = case.noisy(x, truth, rng)
+    chosen, fit = (fit_polyline(x, y, pieces, loss=case.loss) for pieces in (None, 2))
+    kinks, slopes, at = fit.kinks(), fit.slopes(), rng.integers(len(x))
+    intervals = {
+        "kink": (kinks.low[0], kinks.high[0], case.kink),
+        "slope": (slopes.low[0], slopes.high[0], 0.5),
+        "curve": (*fit.confidence_band(x[at]), truth[at]),
+        "new point": (*fit.prediction_band(x[at]), case.noisy(x, truth, rng)[at]),
+    }
+    return {
+        "line gets kinks": line.pieces > 1,
+        "line has p < 0.05": line.kink_p_value < 0.05,
+        "kink found": chosen.pieces > 1,
+        "just one": chosen.pieces == 2,
+        **{name: low <= true <= high for name, (low, high, true) in intervals.items()},
+    }
 
 
-def false_alarms(points: int, runs: int, rng: np.random.Generator) -> None:
-    x = np.linspace(0, 10, points)
-    fits = [fit_polyline(x, x + rng.normal(size=points), max_pieces=4) for _ in range(runs)]
-    print(
-        f"A noisy straight line of {points} points, {runs} runs: p < 0.05 in "
-        f"{np.mean([fit.kink_p_value < 0.05 for fit in fits]):.1%}, "
-        f"more than one piece chosen in {np.mean([fit.pieces > 1 for fit in fits]):.1%}"
-    )
+def main(runs: int, word: str) -> None:
+    rows = {}
+    for name, case in CASES.items():
+        if word in name:
+            rng = np.random.default_rng([runs, *name.encode()])
+            count = runs // 3 if case.points > 256 or case.loss == "huber" else runs
+            shares = pd.DataFrame([one_run(case, rng) for _ in range(count)]).mean()
+            rows[name] = {"runs": count, **(100 * shares).round(1)}
+    table = pd.DataFrame.from_dict(rows, orient="index")
+    print(table.to_string())
+    if not word:
+        table.to_csv(RESULTS, index_label="noise")
 
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        rng = np.random.default_rng(0)
-        table = pd.DataFrame({name: coverage(case, rng) for name, case in CASES.items()})
-        print(table.T.to_string(), flush=True)
-        for points in (20, 100):
-            false_alarms(points, 600, rng)
+        main(int(sys.argv[1]) if sys.argv[1:] else 300, "".join(sys.argv[2:]))

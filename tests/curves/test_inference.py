@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.optimize import curve_fit
 
 from relufit import fit_polyline
-from relufit.curves.inference.kink_test import path_length
+from relufit.curves.fit.kink_test import path_length
 from relufit.curves.problem.points import read_points
 
 X = np.linspace(0, 10, 101)
@@ -30,7 +30,7 @@ def test_a_kink_has_its_delta_method_error(flat, kink, sse, error, freedom):
 
 def test_errors_with_weights_and_a_point_to_meet_equal_those_of_curve_fit():
     w = np.linspace(0.2, 3, 101)
-    fit = fit_polyline(X, Y, 2, weights=w, through=[(0, 0)])
+    fit = fit_polyline(X, Y, 2, weights=w, through=[(0, 0)], noise="independent")
 
     def model(x, kink, slope, change):
         return slope * x + change * np.maximum(x - kink, 0)
@@ -45,7 +45,7 @@ def test_errors_with_weights_and_a_point_to_meet_equal_those_of_curve_fit():
 
 def test_with_given_knots_the_bands_are_those_of_linear_regression(hats):
     knots, at = np.array([0, 3, 6, 10]), np.array([0, 2.5, 6, 9.9])
-    fit = fit_polyline(X, Y, knots=knots)
+    fit = fit_polyline(X, Y, knots=knots, noise="independent")
     design, rows = hats(X, knots), hats(at, knots)
     leverage = np.diag(rows @ np.linalg.inv(design.T @ design) @ rows.T)
     scale = stats.t.ppf(0.95, 97) * np.sqrt(fit.sse / 97)
@@ -113,7 +113,7 @@ def test_the_p_value_bounds_the_simulated_one_closely():
 def test_under_huber_an_outlier_is_no_kink():
     y = X + Y - TRUTH
     y[-1] += 50
-    assert fit_polyline(X, y, 1).kink_p_value < 1e-6
+    assert fit_polyline(X, y, 1, noise="independent").kink_p_value < 1e-6
     robust = fit_polyline(X, y, 1, loss="huber").summary()
     assert robust.kink_p_value > 0.05
     assert robust.sigma == approx(0.18, abs=0.03)

@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from relufit.curves.covariates import read_covariates
 from relufit.curves.fit import model_selection
-from relufit.curves.fit.fitter import Curve, Fitter
+from relufit.curves.fit.fitter import Fitter
+from relufit.curves.fit.procedure import Fitted, Request, fit_curve
 from relufit.curves.problem.constraints import (
     MAX_PIECES,
     Contradiction,
     Rules,
+    check_chords,
     positions,
     positive_number,
     read_rules,
@@ -21,6 +24,11 @@ from relufit.curves.problem.points import Points, blank_polyline, read_points, s
 from relufit.curves.result import CurveFit
 from relufit.network.polyline import Outside, Polyline
 
+CHOICES: dict[str, tuple[Any, ...]] = {
+    "loss": ("squared", "huber", "max"),
+    "jumps": (False, True, "all"),
+    "noise": ("estimate", "independent", "weighted"),
+}
 HUBER_MIN_POINTS = 5  # or a wild point would earn a spike of its own
 
 
@@ -38,6 +46,10 @@ def fit_polyline(
     fixed_kinks: Any = None,
     kink_bounds: Any = None,
     min_points: int | None = None,
+    jumps: bool | str = False,
+    covariates: Any = None,
+    log: str | None = None,
+    noise: str = "estimate",
     loss: str = "squared",
     huber_delta: float | None = None,
     max_pieces: int = 200,
@@ -46,9 +58,9 @@ def fit_polyline(
     """Minimise sum w (y - f(x))^2 over continuous f of straight pieces, with free kinks.
 
     For given knots the answer is exact. Free kinks come from a search over the whole range, with
-    no starting guess and nothing random. Every option combines with the others.
+    no starting guess and nothing random. Options combine, or are refused by name.
 
-    x             numbers or dates, in any order, repeats allowed
+    x, y          (points,); x holds numbers or dates, in any order, repeats allowed
     pieces        how many; by default chosen from the data, up to `max_pieces`
     knots         where the pieces meet; the data's ends are added if these do not reach them
     weights       multiply the squared errors; a point of weight zero is left out
@@ -59,18 +71,28 @@ def fit_polyline(
     fixed_kinks   kinks that stay where they are, while the rest are free
     kink_bounds   (low, high) for all free kinks, or a pair for each kink
     min_points    per piece; a point on a kink counts for both sides
-    loss          "squared", or "huber" to resist outliers
+    jumps         whether a break may also be a step; with "all", every break is one
+    covariates    a table (points, columns) of numbers or text, which adds linear terms
+    log           "x", "y" or "xy": the axes on whose logarithms the pieces are straight
+    noise         "estimate" its variance and correlation for the count and the error bars; take it
+                  to be even and "independent"; or also fit given pieces "weighted" by its variance
+    loss          "squared", "huber" to resist outliers, or "max" for the least worst error
     huber_delta   the error at which Huber's loss turns linear; by default 1.345 noise levels
     outside       "extend" the end pieces beyond the data, or "hold" the end values
     """
-    data, blank = read_points(x, y, weights), blank_polyline(x, y, outside)
+    terms = None if covariates is None else read_covariates(covariates)
+    data = read_points(x, y, weights, terms and terms.matrix(covariates))
+    blank, stored = blank_polyline(x, y, outside, log), storage_error(x, y, data)
+    if terms:
+        terms.check_distinct(data)
     rules = read_rules(
         blank.dates, through, shape, slope_bounds, flat, fixed_kinks, kink_bounds, min_points
     )
     most = whole_number(max_pieces, "max_pieces", MAX_PIECES)
     pieces = rules.implied_pieces if pieces is None else whole_number(pieces, "pieces", MAX_PIECES)
-    if loss not in ("squared", "huber"):
-        raise ValueError(f"loss must be 'squared' or 'huber'; got {loss!r}.")
+    for name, value in (("loss", loss), ("jumps", jumps), ("noise", noise)):
+        if value not in CHOICES[name]:
+            raise ValueError(f"{name} must be one of {CHOICES[name]}; got {value!r}.")
     if huber_delta is not None:
         if loss != "huber":
             raise ValueError("huber_delta belongs to loss='huber'. Set that too, or drop it.")
@@ -82,29 +104,64 @@ def fit_polyline(
         )
     if knots is not None:
         knots = _all_knots(positions(knots, "knots", blank.dates), data, rules, pieces)
-
-    def least_squares(data: Points, rules: Rules) -> Curve:
-        if knots is not None:
-            return Fitter(data, rules, 1).from_knots(knots, move=False)
-        if pieces is None:
-            return model_selection.best_count(data, rules, most, storage_error(x, y, data))
-        return Fitter(data, rules, pieces).free_kinks(pieces)
-
-    if loss == "squared":
-        return _result(least_squares(data, rules), blank, data, rules, knots is None)
-
-    from relufit.curves.fit import huber  # scipy.ndimage is slow to import
-
-    if min_points is None and knots is None and not rules.place_kinks:
+    if jumps:
+        _refuse(
+            "jumps",
+            {
+                "knots (give fixed_kinks and pieces)": knots,
+                "a convex or concave shape": rules.curvature or None,
+            },
+        )
+    if loss == "max":
+        others = {
+            "shape": shape,
+            "slope_bounds": slope_bounds,
+            "flat": flat,
+            "jumps": jumps or None,
+        }
+        others |= {"fixed_kinks": fixed_kinks, "kink_bounds": kink_bounds, "covariates": terms}
+        others |= {"min_points": min_points, "noise='weighted'": noise == "weighted" or None}
+        _refuse("loss='max'", others)
+    if loss == "huber" and min_points is None and knots is None and not rules.place_kinks:
         affordable = len(data) // (2 * (pieces or 1))
         rules = replace(rules, min_points=min(HUBER_MIN_POINTS, affordable))
-    start = least_squares(huber.muted(data), rules)
-    curve, delta = huber.huber_fit(data, rules, start, huber_delta, move=knots is None)
-    if knots is None and pieces is None:  # the outliers are better known by now
-        start = least_squares(huber.muted(data, curve), rules)
-        if len(start.knots) != len(curve.knots):
-            curve, delta = huber.huber_fit(data, rules, start, huber_delta, move=True)
-    return _result(curve, blank, data, rules, knots is None, delta)
+    if blank.log:
+        stored /= np.abs(data.y).max() if "y" in blank.log else 1
+        data, rules, knots = _on_log_axes(blank, data, rules, knots)
+    if not jumps:
+        check_chords(rules)
+    request = Request(pieces, knots, most, jumps, loss, huber_delta, noise, stored)
+    fitted = fit_curve(data, rules, request)
+    if knots is not None:
+        rules = replace(rules, fixed=knots[1:-1])
+    return CurveFit.of(fitted, blank, data, rules, request, terms)
+
+
+def _refuse(option: str, others: dict[str, Any]) -> None:
+    if given := [name for name, value in others.items() if value is not None]:
+        raise ValueError(f"{option} does not combine with {' or '.join(given)}. Drop one of them.")
+
+
+def _on_log_axes(
+    blank: Polyline, data: Points, rules: Rules, knots: np.ndarray | None
+) -> tuple[Points, Rules, np.ndarray | None]:
+    def moved(values: np.ndarray, axis: str, name: str) -> np.ndarray:
+        if axis in blank.log and (values <= 0).any():
+            raise ValueError(f"log={blank.log!r} needs {name} above zero; got {values.min():g}.")
+        return blank.to_axis(values, axis)
+
+    def both(points: Points, name: str) -> Points:
+        return replace(
+            points, x=moved(points.x, "x", name + "x"), y=moved(points.y, "y", name + "y")
+        )
+
+    rules = replace(
+        rules,
+        through=rules.through and both(rules.through, "through's "),
+        fixed=moved(rules.fixed, "x", "fixed_kinks"),
+        kinks=blank.to_axis(rules.kinks.clip(0) if "x" in blank.log else rules.kinks, "x"),
+    )
+    return both(data, "every "), rules, None if knots is None else moved(knots, "x", "knots")
 
 
 def fit_each_count(
@@ -117,11 +174,15 @@ def fit_each_count(
     """
     data, blank = read_points(x, y, weights), blank_polyline(x, y, "extend")
     rules = read_rules(blank.dates, **constraints)
+    check_chords(rules)
     if rules.implied_pieces is not None:
         raise ValueError("Bounds for each piece or kink fix the count. Give one pair for all.")
     most = whole_number(max_pieces, "max_pieces", MAX_PIECES)
     curves = model_selection.every_count(Fitter(data, rules, most), most)
-    return (_result(curve, blank, data, rules, free_kinks=True) for curve in curves)
+    return (
+        CurveFit.of(Fitted(curve, data.w), blank, data, rules, Request(curve.pieces))
+        for curve in curves
+    )
 
 
 def _all_knots(knots: np.ndarray, data: Points, rules: Rules, pieces: int | None) -> np.ndarray:
@@ -144,17 +205,3 @@ def _all_knots(knots: np.ndarray, data: Points, rules: Rules, pieces: int | None
             "Drop one of the two, or give fixed_kinks to leave the other kinks free."
         )
     return knots
-
-
-def _result(
-    curve: Curve,
-    blank: Polyline,
-    data: Points,
-    rules: Rules,
-    free_kinks: bool,
-    huber_delta: float | None = None,
-) -> CurveFit:
-    polyline = replace(blank, x=curve.knots, y=curve.values)
-    if not free_kinks:
-        rules = replace(rules, fixed=polyline.kinks)
-    return CurveFit(polyline, data.sse(curve), data, rules, huber_delta, curve.proved)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -16,6 +16,7 @@ from relufit.network.network import Network, as_network
 from relufit.network.tracing import Trace, trace
 
 Outside = Literal["extend", "hold"]
+PLAIN_ERROR = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,8 @@ class Polyline:
 
     Beyond the ends it continues the end pieces (`outside="extend"`) or keeps the end values
     ("hold"). With `dates`, x counts seconds since 1970 (UTC). With an `x_name`, `predict` finds
-    its column in a table by that name. `x` and `y` both have the shape (knots,).
+    its column in a table by that name. `x` and `y` both have the shape (knots,). With `log` as "x",
+    "y" or "xy", the pieces are straight on those logarithmic axes, and `slopes` are taken there.
 
     >>> curve = Polyline(x=[0, 10, 40], y=[0, 5, 8])
     >>> curve([5, 25, 50])
@@ -39,6 +41,7 @@ class Polyline:
     dates: bool = False
     x_name: str | None = None
     y_name: str | None = None
+    log: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "dates", bool(self.dates) or holds_dates(self.x))
@@ -59,6 +62,12 @@ class Polyline:
             raise ValueError(f"outside must be 'extend' or 'hold'; got {self.outside!r}.")
         if not all(isinstance(name, str | None) for name in (self.x_name, self.y_name)):
             raise ValueError("A polyline's names must be text.")
+        if self.log not in ("", "x", "y", "xy") or (self.dates and "x" in self.log):
+            raise ValueError(
+                f"log must be 'x', 'y' or 'xy', and dates take none; got {self.log!r}."
+            )
+        if ("x" in self.log and x[0] <= 0) or ("y" in self.log and y.min() <= 0):
+            raise ValueError("On a log axis, a polyline's knots and values must be above zero.")
         x.flags.writeable = y.flags.writeable = False
         object.__setattr__(self, "x", x)
         object.__setattr__(self, "y", y)
@@ -74,7 +83,42 @@ class Polyline:
     @property
     def slopes(self) -> np.ndarray:
         """One per piece; per second if x holds dates."""
-        return np.diff(self.y) / np.diff(self.x)
+        return np.diff(self.straight.y) / np.diff(self.straight.x)
+
+    def to_axis(self, values: Any, axis: str) -> Any:
+        """Their natural logarithms, if this axis has them."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.log(values) if axis in self.log else values
+
+    def from_axis(self, values: Any, axis: str) -> Any:
+        with np.errstate(over="ignore"):
+            return np.exp(values) if axis in self.log else values
+
+    @property
+    def straight(self) -> "Polyline":
+        """The polyline of the logarithms, on the axes that have them."""
+        if not self.log:
+            return self
+        return replace(self, x=self.to_axis(self.x, "x"), y=self.to_axis(self.y, "y"), log="")
+
+    def plain(self) -> "Polyline":
+        """With no log axis: short pieces that follow these to 1e-5, of y or of its range.
+
+        To extend, they go on for a quarter of the span beyond each end, and are straight from
+        there.
+        """
+        if not self.log:
+            return self
+        u = self.straight.x
+        if self.outside == "extend":
+            u = np.r_[u[0] - np.ptp(u) / 4, u, u[-1] + np.ptp(u) / 4]
+        du, dv = np.diff(u) * ("x" in self.log), np.diff(self.straight(u))
+        # An eighth of this is a chord's error, which falls with the square of its length.
+        bends = dv * (dv - du) if "y" in self.log else du * dv / (np.ptp(self.y) or 1)
+        parts = np.ceil(np.sqrt(np.abs(bends) / 8 / PLAIN_ERROR) + 1e-9).astype(int)
+        firsts = np.append(0, np.cumsum(parts))
+        x = np.unique(self.from_axis(np.interp(np.arange(firsts[-1] + 1), firsts, u), "x"))
+        return replace(self, x=x, y=self(x), log="")
 
     @cached_property
     def _end_slopes(self) -> np.ndarray:
@@ -83,6 +127,8 @@ class Polyline:
     def __call__(self, x: Any) -> Any:
         """The value at each x, in the shape of x. NaN gives NaN."""
         at = as_numbers(x, self.x_name or "x", self.dates)
+        if self.log:
+            return self.from_axis(self.straight(self.to_axis(at, "x")), "y")
         values = np.interp(at, self.x, self.y)
         if self.outside == "extend" and at.size:
             if self._end_slopes[0] and not at.min() >= self.x[0]:
@@ -93,9 +139,12 @@ class Polyline:
 
     def predict(self, X: Any) -> np.ndarray:
         """Shape (rows,), from a list of x, a table of one column or one that has `x_name`."""
+        return self(self.read_x(X))
+
+    def read_x(self, X: Any) -> np.ndarray:
         if np.ndim(X) < 2 and not hasattr(X, "columns"):
-            return np.atleast_1d(self(X))
-        return self(self.columns.cells(X)[:, 0])
+            return np.atleast_1d(as_numbers(X, self.x_name or "x", self.dates))
+        return self.columns.cells(X)[:, 0]
 
     @cached_property
     def columns(self) -> Columns:
@@ -109,14 +158,14 @@ class Polyline:
         return Columns((column,), named=self.x_name is not None)
 
     def piece_table(self) -> dict[str, np.ndarray]:
-        """Columns with one row per piece, on which y = intercept + slope * x."""
+        """Columns with one row per piece, on which y = intercept + slope * x, or their logs."""
         return {
             "x_from": self.x[:-1],
             "x_to": self.x[1:],
             "y_from": self.y[:-1],
             "y_to": self.y[1:],
             "slope": self.slopes,
-            "intercept": self.y[:-1] - self.slopes * self.x[:-1],
+            "intercept": self.straight.y[:-1] - self.slopes * self.straight.x[:-1],
         }
 
     def inverse(self) -> "Polyline":
@@ -130,20 +179,27 @@ class Polyline:
             )
         step = int(signs[0])
         return Polyline(
-            self.y[::step], self.x[::step], self.outside, x_name=self.y_name, y_name=self.x_name
+            self.y[::step],
+            self.x[::step],
+            self.outside,
+            False,
+            self.y_name,
+            self.x_name,
+            {"x": "y", "y": "x"}.get(self.log, self.log),
         )
 
     def to_network(self) -> Network:
-        """One hidden layer that equals this polyline for every x.
+        """One hidden layer that equals this polyline for every x; with log axes, its `plain` form.
 
         The unit max(0, x - x[0]) carries the first slope, and one unit per kink its change of
         slope. One more unit extends the first piece to the left, or holds the last value.
         """
-        signs = np.ones(len(self.x))
-        kinks, bends = self.x.copy(), np.diff(self.slopes, prepend=0.0, append=0.0)
+        line = self.plain()
+        signs = np.ones(len(line.x))
+        kinks, bends = line.x.copy(), np.diff(line.slopes, prepend=0.0, append=0.0)
         if self.outside == "extend":
-            signs[-1], kinks[-1], bends[-1] = -1.0, self.x[0], -bends[0]
-        layers = [(signs[None, :], -signs * kinks), (bends[:, None], self.y[:1])]
+            signs[-1], kinks[-1], bends[-1] = -1.0, line.x[0], -bends[0]
+        layers = [(signs[None, :], -signs * kinks), (bends[:, None], line.y[:1])]
         names = () if self.y_name is None else (self.y_name,)
         return Network.from_layers(layers, self._describe_input(has_gaps=False), names)
 
@@ -159,14 +215,17 @@ class Polyline:
 
     @classmethod
     def from_archive(cls, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> "Polyline":
-        return cls(arrays["x"], arrays["y"], **{name: header[name] for name in _HEADER})
+        return cls(
+            arrays["x"], arrays["y"], **{name: header[name] for name in _HEADER if name in header}
+        )
 
     def __repr__(self) -> str:
         x, y = (np.array2string(a, separator=", ", threshold=12) for a in (self.x, self.y))
-        return f"Polyline(x={x}, y={y}, outside={self.outside!r})"
+        log = f", log={self.log!r}" if self.log else ""
+        return f"Polyline(x={x}, y={y}, outside={self.outside!r}{log})"
 
 
-_HEADER = ("outside", "dates", "x_name", "y_name")
+_HEADER = ("outside", "dates", "x_name", "y_name", "log")
 
 
 def traced(model: Any, interval: tuple[Any, Any] | None, output: int) -> tuple[Polyline, Trace]:

@@ -1,12 +1,13 @@
 """Least squares on one set of weighted points: condense, search, then settle on the full data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from relufit.curves.problem.blocks import Blocks, condense
 from relufit.curves.problem.constraints import Contradiction, Limits, Rules
+from relufit.curves.problem.curve import Curve
 from relufit.curves.problem.least_squares import Problem
 from relufit.curves.problem.points import Points
 from relufit.curves.search import branch_and_bound, grid_search
@@ -18,22 +19,6 @@ ANCHOR_WEIGHTS = (1e4, 1e7, 1e10)
 MOVING_ROUNDS = 4
 ROUNDS = 40
 BRANCH_ALONE_UP_TO, BRANCH_UP_TO = 8, 24  # pieces; between the two, both searches run
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    """`proved` says that no other knots do better."""
-
-    knots: np.ndarray
-    values: np.ndarray
-    proved: bool = False
-
-    @property
-    def pieces(self) -> int:
-        return len(self.knots) - 1
-
-    def __call__(self, x: np.ndarray) -> np.ndarray:
-        return np.interp(x, self.knots, self.values)
 
 
 class Fitter:
@@ -56,7 +41,7 @@ class Fitter:
 
     @cached_property
     def tree(self) -> branch_and_bound.Tree | None:
-        small = self.n_distinct <= branch_and_bound.MOST_POINTS
+        small = 3 < self.n_distinct <= branch_and_bound.MOST_POINTS
         if small and not self.rules.any:
             return branch_and_bound.Tree(self.problem.points, self.problem.resolution)
         return None
@@ -88,9 +73,10 @@ class Fitter:
                 return curve
         raise _misses_anchors(pieces)
 
-    def from_knots(self, knots: np.ndarray, move: bool) -> Curve:
+    def from_knots(self, knots: np.ndarray, move: bool, steps: tuple[int, ...] = ()) -> Curve:
         """The best values at these knots, or with `move` the best fit in their valley."""
-        limits = self._limits(len(knots) - 1)
+        self._need_distinct(len(knots) - 1 - len(steps))
+        limits = self.rules.limits_at(knots, steps)
         for weight in ANCHOR_WEIGHTS:
             anchors = self._anchors(weight)
             if curve := self._settle(self._posed_with(weight), anchors, knots, limits, move):
@@ -99,7 +85,19 @@ class Fitter:
 
     def exact_at(self, knots: np.ndarray) -> Problem:
         """The problem with its blocks opened round these knots."""
-        return self._pose(self.blocks.around(knots), self._anchors(ANCHOR_WEIGHTS[0]))
+        if (blocks := self.blocks.around(knots)) is self.blocks:
+            return self.problem
+        return self._pose(blocks, self._anchors(ANCHOR_WEIGHTS[0]))
+
+    def sse(self, cost: float) -> float:
+        """On all the data, for a cost in the problem."""
+        return self._unseen + cost * self.problem.sse_per_cost
+
+    @cached_property
+    def _unseen(self) -> float:
+        merged = self.blocks.data
+        ties = 0.0 if merged is self.data else self.data.sse(Curve(merged.x, merged.y))
+        return ties + float(self.blocks.rows[:, -1].sum())
 
     def _limits(self, pieces: int) -> Limits:
         self._need_distinct(pieces)
@@ -151,7 +149,8 @@ class Fitter:
             if moving:
                 best = grid_search.tidy(problem, best, limits)
             blocks, knots = finer, best.knots[0]
-            curve = Curve(knots, _obeying(knots, problem.raw_values(knots, best.values[0]), limits))
+            values = _obeying(knots, problem.raw_values(knots, best.values[0]), limits)
+            curve = Curve(knots, values, steps=limits.steps)
             if through is not None and anchors is not None:
                 misses = through.y - curve(through.x)
                 miss = np.abs(misses).max() / (np.abs(curve.values).max() or 1.0)

@@ -7,10 +7,10 @@ min(1, delta / |r|) touches it from above at r, so each weighted fit lowers it, 
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import median_filter
 
-from relufit.curves.fit.fitter import Curve, Fitter
+from relufit.curves.fit import covariates
 from relufit.curves.problem.constraints import Rules
+from relufit.curves.problem.curve import Curve
 from relufit.curves.problem.points import Points
 
 TUNING = 1.345  # noise levels: 95% as efficient as least squares on Gaussian noise
@@ -21,7 +21,7 @@ SEARCHES = 4
 
 
 def scaled_residuals(data: Points, curve: Curve) -> np.ndarray:
-    return np.sqrt(data.w) * (data.y - curve(data.x))
+    return np.sqrt(data.w) * data.residuals(curve)
 
 
 def noise_level(data: Points, residuals: np.ndarray) -> float:
@@ -39,6 +39,8 @@ def muted(data: Points, curve: Curve | None = None) -> Points:
         residuals = scaled_residuals(data, curve)
         level = noise_level(data, residuals)
     else:
+        from scipy.ndimage import median_filter  # slow to import
+
         residuals = np.sqrt(data.w) * (data.y - median_filter(data.y, 7, mode="mirror"))
         level = noise_level(data, np.sqrt(data.w[1:] / 2) * np.diff(data.y))
     return replace(data, w=data.w * _shares(residuals, OUTLIER * level) ** 2)
@@ -48,28 +50,35 @@ def huber_fit(
     data: Points, rules: Rules, curve: Curve, delta: float | None, move: bool
 ) -> tuple[Curve, float]:
     """The fit from this start, and its delta, which follows the noise level unless it is given."""
-    pieces = len(curve.knots) - 1
 
-    def reweighted(curve: Curve) -> tuple[Fitter, float]:
+    def reweighted(curve: Curve) -> tuple[Points, float]:
         residuals = scaled_residuals(data, curve)
         bend = delta or TUNING * noise_level(data, residuals)
-        return Fitter(replace(data, w=data.w * _shares(residuals, bend)), rules, pieces), bend
+        return replace(data, w=data.w * _shares(residuals, bend)), bend
 
     def same(one: Curve, other: Curve, within: float) -> bool:
-        return bool(np.abs(np.sqrt(data.w) * (one(data.x) - other(data.x))).max() <= within)
+        return bool(
+            np.abs(scaled_residuals(data, one) - scaled_residuals(data, other)).max() <= within
+        )
 
     for _ in range(SEARCHES):
         for _ in range(ROUNDS):
-            fitter, bend = reweighted(curve)
-            last, curve = curve, fitter.from_knots(curve.knots, move)
+            points, bend = reweighted(curve)
+            last, curve = curve, covariates.refitted(points, rules, curve, move)
             if same(last, curve, 1e-5 * bend):
                 break
-        if not move:
+        if not move or curve.steps:
             break
-        last, curve = curve, reweighted(curve)[0].free_kinks(pieces, curve.knots[None])
+        last, curve = curve, covariates.searched(reweighted(curve)[0], rules, curve)
         if same(last, curve, 1e-3 * bend):
             break
     return curve, bend
+
+
+def winsorised(residuals: np.ndarray, w: np.ndarray, levels: float) -> np.ndarray:
+    """Residuals drawn in to this many noise levels."""
+    limits = levels * MAD_TO_SIGMA * np.median(np.sqrt(w) * np.abs(residuals)) / np.sqrt(w)
+    return np.clip(residuals, -limits, limits)
 
 
 def _shares(residuals: np.ndarray, limit: float) -> np.ndarray:

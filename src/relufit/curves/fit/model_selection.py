@@ -1,21 +1,87 @@
-"""Fits with every number of pieces from one sweep, and the choice among them."""
+"""Fits with every number of pieces from one sweep, and the choice among them.
 
+The criterion is Schwarz's with a higher price, since a free break finds more in noise than its
+parameters would. For k pieces and j jumps it is
+
+    deviance + (3 k + 2 j) log(n) n / (n - 2 k - j),
+
+where the deviance of even, independent, Gaussian noise is n log(SSE).
+"""
+
+import math
 from collections.abc import Callable, Iterator
+from functools import cache
 
 import numpy as np
 
-from relufit.curves.fit.fitter import Curve, Fitter
+from relufit.curves.fit.fitter import Fitter
+from relufit.curves.noise.model import Noise
 from relufit.curves.problem.constraints import Contradiction, Rules
+from relufit.curves.problem.curve import Curve
 from relufit.curves.problem.least_squares import Problem
 from relufit.curves.problem.points import Points
 from relufit.curves.search import grid_search
 from relufit.curves.search.gauss_newton import polish
 
+ROUGH_UP_TO = 20  # pieces
 FIRST_LOOK = 32  # pieces; more are tried only if the data ask for them
 CLOSE_ENOUGH = 1e-6  # share of the variance, below which a smooth curve gets no further pieces
-PENALTY = 3  # per piece and log n: a free kink finds more in noise than its two parameters would
+PENALTY, JUMP_PENALTY = 3, 2
 
-Criterion = Callable[[int, float], float]
+
+class Criterion:
+    """`stored` is the error that y has from the data's number types."""
+
+    def __init__(self, fitter: Fitter, stored: float = 0.0) -> None:
+        self.data, problem = fitter.data, fitter.problem
+        # Below the rounding of y and of the search, a fit is exact and more pieces gain nothing.
+        self.exact = self.data.w.sum() * max(self.data.rounding, stored) ** 2 + 1e-300
+        self.exact += 10 * problem.resolution * problem.sse_per_cost
+
+    def __call__(self, curve: Curve) -> float:
+        return self.of(curve.pieces, self.data.sse(curve), len(curve.steps))
+
+    def of(self, pieces: int, sse: float, jumps: int = 0) -> float:
+        return len(self.data) * math.log(max(sse, self.exact)) + self._price(pieces, jumps)
+
+    def under(self, curve: Curve, noise: Noise, w: np.ndarray) -> float:
+        deviance = noise.deviance(self.data.residuals(curve), w)
+        return deviance + self._price(curve.pieces, len(curve.steps))
+
+    def _price(self, pieces: int, jumps: int) -> float:
+        n, price = len(self.data), PENALTY * pieces + JUMP_PENALTY * jumps
+        return price * math.log(n) * n / max(n - 2 * pieces - jumps, 0.5)
+
+
+def is_close(data: Points, curve: Curve) -> bool:
+    variation = data.w @ (data.y - data.w @ data.y / data.w.sum()) ** 2
+    return bool(data.sse(curve) <= CLOSE_ENOUGH * variation)
+
+
+def counts_up_to(most: int, least: int) -> list[int]:
+    """The low counts, those just below `most`, and a few between."""
+    between = np.geomspace(8, max(most, 8), 8).astype(int)
+    return sorted(
+        k for k in {*range(9), *between.tolist(), most - 1, most - 2} if least <= k <= most
+    )
+
+
+def ladder(fitter: Fitter, top: Curve) -> Callable[[int], list[Curve]]:
+    """A quick fit for any count up to this fit's, or none if the rules forbid that count."""
+    on_grid = cache(lambda: list(_grid_knots(fitter.problem, top.pieces)))
+
+    @cache
+    def fits(pieces: int) -> list[Curve]:
+        try:
+            if pieces >= top.pieces:
+                return [top]
+            if fitter.tree or pieces == 1:
+                return [fitter.free_kinks(pieces, thorough=False)]
+            return [fitter.from_knots(on_grid()[pieces - 1], move=True)]
+        except Contradiction:
+            return []
+
+    return fits
 
 
 def every_count(fitter: Fitter, most: int) -> Iterator[Curve]:
@@ -45,22 +111,32 @@ def _grid_knots(problem: Problem, most: int) -> Iterator[np.ndarray]:
         yield from (k for k, _ in grid_search.each_count(problem, most) if len(k) > FIRST_LOOK + 1)
 
 
-def best_count(data: Points, rules: Rules, most: int, stored: float = 0.0) -> Curve:
-    """The fit with the least n log(SSE) + 3 pieces log(n) n / (n - 2 pieces).
-
-    `stored` is the error that y has from the data's number types.
-    """
+def best_count(data: Points, rules: Rules, most: int, stored: float = 0.0) -> tuple[Fitter, Curve]:
+    """The best fit if the noise is even and independent, and the fitter that found it."""
     look = min(most, max(FIRST_LOOK, 2 * rules.least_pieces))
     while True:
         fitter = Fitter(data, rules, look)
         allowed = _most_allowed(fitter, min(look, (len(data) - 1) // 2))
-        criterion = _criterion(fitter, stored)
+        criterion = Criterion(fitter, stored)
+        if count := _rough_count(fitter, allowed, criterion):
+            return fitter, _walk(fitter, count, None, allowed, criterion)
         knots = _shortlist(fitter, allowed, criterion)
-        variance = data.w @ (data.y - np.average(data.y, weights=data.w)) ** 2
         crowded = len(knots) - 1 > 0.75 * look and look < most
-        if not crowded or data.sse(fitter.from_knots(knots, True)) < CLOSE_ENOUGH * variance:
-            return _walk(fitter, knots, allowed, criterion)
+        if not crowded or is_close(data, fitter.from_knots(knots, True)):
+            return fitter, _walk(fitter, len(knots) - 1, knots[None], allowed, criterion)
         look = min(most, 3 * look)
+
+
+def _rough_count(fitter: Fitter, most: int, criterion: Criterion) -> int | None:
+    """From the tree's own sweep, if that soon gets near the scatter among neighbours."""
+    if not (tree := fitter.tree):
+        return None
+    scores, floor = [np.inf], fitter.sse(0.6 * tree.scatter())
+    for pieces in range(1, min(most, ROUGH_UP_TO) + 1):
+        scores.append(criterion.of(pieces, fitter.sse(tree.total + tree.rough_cost(pieces))))
+        if pieces == most or criterion.of(pieces + 1, floor) > min(scores):
+            return int(np.argmin(scores))
+    return None
 
 
 def _most_allowed(fitter: Fitter, most: int) -> int:
@@ -68,29 +144,12 @@ def _most_allowed(fitter: Fitter, most: int) -> int:
     return max(min(most, fitter.n_distinct - 1, by_points), fitter.rules.least_pieces)
 
 
-def _criterion(fitter: Fitter, stored: float) -> Criterion:
-    data, problem = fitter.data, fitter.problem
-    n = len(data)
-    # Below the rounding of y and of the search, a fit is exact and more pieces gain nothing.
-    rounding = max(16 * np.finfo(float).eps * np.abs(data.y).max(), stored)
-    exact = data.w.sum() * rounding**2 + 10 * problem.resolution * problem.sse_per_cost
-
-    def criterion(pieces: int, sse: float) -> float:
-        penalty = PENALTY * pieces * np.log(n) * n / max(n - 2 * pieces, 0.5)
-        return float(n * np.log(max(sse, exact, np.finfo(float).tiny)) + penalty)
-
-    return criterion
-
-
 def _shortlist(fitter: Fitter, most: int, criterion: Criterion) -> np.ndarray:
     """Knots for a count near the best. A grid spends pieces on its own error, so work down."""
     problem, rules = fitter.problem, fitter.rules
-    merged = fitter.blocks.data
-    ties = 0.0 if merged is fitter.data else fitter.data.sse(Curve(merged.x, merged.y))
-    unseen = ties + fitter.blocks.rows[:, -1].sum()
 
     def score(pieces: int, cost: float) -> float:
-        return criterion(pieces, unseen + cost * problem.sse_per_cost)
+        return criterion.of(pieces, fitter.sse(cost))
 
     on_grid = dict(enumerate(grid_search.each_count(problem, most), 1))
     top = min(on_grid, key=lambda pieces: score(pieces, on_grid[pieces][1]))
@@ -111,20 +170,21 @@ def _shortlist(fitter: Fitter, most: int, criterion: Criterion) -> np.ndarray:
     return best
 
 
-def _walk(fitter: Fitter, knots: np.ndarray, most: int, criterion: Criterion) -> Curve:
+def _walk(
+    fitter: Fitter, start: int, known: np.ndarray | None, most: int, criterion: Criterion
+) -> Curve:
     """Full searches at this count, then at its neighbours for as long as they score better."""
     refusals = []
 
     def attempt(pieces: int, known: np.ndarray | None) -> tuple[float, Curve | None]:
         try:
-            curve = fitter.free_kinks(pieces, known)
+            curve = fitter.free_kinks(pieces, known, thorough=pieces == start)
         except Contradiction as refusal:
             refusals.append(refusal)
             return np.inf, None
-        return criterion(pieces, fitter.data.sse(curve)), curve
+        return criterion(curve), curve
 
-    start = len(knots) - 1
-    best_score, best = attempt(start, knots[None])
+    best_score, best = attempt(start, known)
     fewer = range(start - 1, fitter.rules.least_pieces - 1, -1)
     # Points to pass through may need more pieces than the data alone would bear.
     needed = 0 if fitter.rules.through is None else len(fitter.rules.through) + 2
@@ -139,4 +199,5 @@ def _walk(fitter: Fitter, knots: np.ndarray, most: int, criterion: Criterion) ->
             break
     if best is None:
         raise refusals[0]
-    return best
+    quick = fitter.tree and best.pieces != start and not best.proved
+    return fitter.free_kinks(best.pieces, best.knots[None]) if quick else best

@@ -4,15 +4,13 @@ That growth is jagged and lopsided, so a kink plus or minus two standard errors 
 The places where it stays under the t quantile squared make a better interval.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from relufit.curves.fit.fitter import Fitter
-from relufit.curves.problem.constraints import Rules
-from relufit.curves.problem.points import Points
-from relufit.network.polyline import Polyline
+from relufit.curves.problem.curve import Curve
+from relufit.curves.problem.least_squares import Problem
+from relufit.curves.search.jumps import moved_jump
 
 PROFILE_UP_TO = 40  # pieces; the work grows with their square
 STANDARD_ERRORS = np.linspace(-5, 5, 51)
@@ -45,27 +43,34 @@ class Profile:
         return (shifts - spread).min(), (shifts + spread).max()
 
 
-def profiles(
-    line: Polyline, data: Points, rules: Rules, errors: np.ndarray, sigma: float
-) -> Iterator[Profile]:
-    """One for each kink that has a standard error. The other kinks move to first order."""
-    free = (errors > 0) & np.isfinite(errors)
-    if line.pieces > PROFILE_UP_TO or not free.any():
-        return
-    problem, limits = Fitter(data, rules, line.pieces).exact_at(line.x), rules.limits(line.pieces)
-    variance = sigma**2 / problem.sse_per_cost
-    if variance < 100 * problem.resolution:  # the fit is exact
-        return
-    for kink in np.flatnonzero(free):
-        before, at, after = line.x[kink : kink + 3]
-        places = np.r_[at + errors[kink] * STANDARD_ERRORS, np.linspace(before, after, 41), at]
-        places = np.unique(np.clip(places, *limits.kinks[kink]))
-        places = places[(before < places) & (places < after)]
-        knots, loose = np.tile(line.x, (len(places), 1)), np.tile(free, (len(places), 1))
-        knots[:, kink + 1], loose[:, kink] = places, False
-        terms = problem.terms(knots, problem.moments.ranks(knots))
-        a, b = problem.end_values(knots, terms, loose, limits)
-        costs = terms.cost(a, b).sum(axis=1)
-        rises = problem.raw_values(knots[:, 1:], b) - problem.raw_values(knots[:, :-1], a)
-        slopes, own = rises / np.diff(knots), places.searchsorted(at)
-        yield Profile(int(kink), places, (costs - costs[own]) / variance, slopes - slopes[own])
+def profile(
+    problem: Problem, curve: Curve, kink: int, free: np.ndarray, error: float, variance: float
+) -> Profile:
+    """The other kinks that are `free` move to first order. `variance` is in units of the SSE."""
+    limits = problem.rules.limits_at(curve.knots, curve.steps)
+    before, at, after = curve.knots[kink : kink + 3]
+    places = np.concatenate([at + error * STANDARD_ERRORS, np.linspace(before, after, 41), [at]])
+    places = np.unique(np.clip(places, *limits.kinks[kink]))
+    places = places[(before < places) & (places < after)]
+    knots, loose = np.tile(curve.knots, (len(places), 1)), np.tile(free, (len(places), 1))
+    knots[:, kink + 1], loose[:, kink] = places, False
+    terms = problem.terms(knots, problem.moments.ranks(knots))
+    a, b = problem.end_values(knots, terms, loose, limits)
+    costs = terms.cost(a, b).sum(axis=1) * problem.sse_per_cost / variance
+    rises = problem.raw_values(knots[:, 1:], b) - problem.raw_values(knots[:, :-1], a)
+    slopes, own = rises / np.diff(knots), places.searchsorted(at)
+    return Profile(int(kink), places, costs - costs[own], slopes - slopes[own])
+
+
+def jump_interval(
+    problem: Problem, curve: Curve, step: int, variance: float, coverage: float
+) -> tuple[float, float]:
+    """From the start of the first gap that the data allow for a jump to the end of the last.
+
+    The growth is a two-sided random walk, whose least value is exponential on each side.
+    """
+    places, costs = moved_jump(problem, curve, step)
+    growth = (costs - costs[places == curve.knots[step + 1]]) * problem.sse_per_cost
+    allowed = places[~(growth > -2 * np.log(1 - np.sqrt(coverage)) * np.nan_to_num(variance))]
+    first, last = problem.counted.searchsorted(allowed[[0, -1]]).clip(1, len(problem.counted) - 1)
+    return problem.counted[first - 1], problem.counted[last]

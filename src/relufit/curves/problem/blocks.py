@@ -28,6 +28,8 @@ class Blocks:
 
     @property
     def points(self) -> Points:
+        if len(self.cuts) > len(self.data):
+            return self.data
         pairs = Points(*(self.rows[:, column : column + 2].ravel() for column in (0, 2, 4)))
         return pairs[pairs.w > 0].merged()
 
@@ -46,6 +48,8 @@ class Blocks:
 
     def around(self, knots: np.ndarray) -> "Blocks":
         """With single points beside each knot, and blocks that grow away from it."""
+        if len(self.cuts) > len(self.data):
+            return self
         reach = NEAR_KNOT[np.diff(self.cuts).max() > NEAR_KNOT]
         ranks = np.searchsorted(self.data.x, knots)
         alone = np.isin(np.clip(ranks[:, None] + [-1, 0, 1], 0, len(self.data)), self.cuts)

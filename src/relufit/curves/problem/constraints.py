@@ -20,10 +20,11 @@ class Contradiction(ValueError):
 
 @dataclass(frozen=True, eq=False)
 class Limits:
-    """(low, high) rows for every piece's slope and every kink's position."""
+    """(low, high) rows for every piece's slope and every kink's position, and a curve's steps."""
 
     slopes: np.ndarray
     kinks: np.ndarray
+    steps: tuple[int, ...] = ()
 
     @property
     def pieces(self) -> int:
@@ -34,7 +35,7 @@ class Limits:
 class Rules:
     """`slopes` and `kinks` are one (low, high) pair for all, or a row for each.
 
-    `curvature` is 1 for convex, -1 for concave and else 0.
+    `curvature` is 1 for convex, -1 for concave and else 0; `direction` is so for rising or falling.
     """
 
     through: Points | None
@@ -44,6 +45,7 @@ class Rules:
     fixed: np.ndarray
     kinks: np.ndarray
     min_points: int
+    direction: int = 0
 
     @property
     def implied_pieces(self) -> int | None:
@@ -66,6 +68,20 @@ class Rules:
     @property
     def any(self) -> bool:
         return bool(self.through or self.bind_slopes or self.place_kinks or self.min_points)
+
+    def limits_at(self, knots: np.ndarray, steps: tuple[int, ...]) -> Limits:
+        """With the steps pinned. Bounds on slopes do not hold for them, but a direction does."""
+        limits = self.limits(len(knots) - 1 - len(steps))
+        slopes, kinks = limits.slopes, limits.kinks
+        rises = [0 if self.direction > 0 else -np.inf, 0 if self.direction < 0 else np.inf]
+        for step in steps:
+            slopes, kinks = np.insert(slopes, step, rises, 0), np.insert(kinks, step - 1, 0, 0)
+            kinks[step - 1 : step + 1] = knots[step : step + 2, None]
+        return Limits(slopes, kinks, steps)
+
+    def for_any_count(self, most: int) -> Limits:
+        """Flat pieces depend on the count, so they are left out."""
+        return Limits(np.tile(self.slopes, (most, 1)), np.tile(self.kinks, (most - 1, 1)))
 
     def limits(self, pieces: int) -> Limits:
         if pieces < self.least_pieces:
@@ -122,14 +138,15 @@ def read_rules(
         positions(() if fixed_kinks is None else fixed_kinks, "fixed_kinks", dates),
         _bounds(kink_bounds, "kink_bounds", dates),
         0 if min_points is None else whole_number(min_points, "min_points"),
+        ("increasing" in shapes) - ("decreasing" in shapes),
     )
-    if rules.through is not None:
-        _check_chords(rules.through, rules)
     return rules
 
 
-def _check_chords(through: Points, rules: Rules) -> None:
+def check_chords(rules: Rules) -> None:
     """Whatever the count of pieces, the chords between the points must obey the rules too."""
+    if (through := rules.through) is None:
+        return
     chords = np.diff(through.y) / np.diff(through.x)
     slack = 1e-9 * np.abs(chords).max(initial=0)
     low, high = rules.slopes[..., 0].min(), rules.slopes[..., 1].max()

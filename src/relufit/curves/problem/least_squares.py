@@ -84,7 +84,10 @@ class Problem:
     def solve(self, knots: np.ndarray, limits: Limits) -> Solutions:
         kinks = knots[:, 1:-1]
         low, high = self.kink_ranges(kinks, limits)
-        valid = self.allows(knots[:, :-1], knots[:, 1:]).all(axis=1)
+        allowed = self.allows(knots[:, :-1], knots[:, 1:])
+        for step in limits.steps:
+            allowed[:, step] = True
+        valid = allowed.all(axis=1)
         valid &= ((low <= kinks) & (kinks <= high)).all(axis=1)
         values, costs = np.zeros(knots.shape), np.full(len(knots), np.inf)
         if valid.any():

@@ -1,12 +1,12 @@
 """The data of a curve: checked, sorted, and with repeated x merged."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from relufit._util.wording import counted
+from relufit.curves.problem.curve import Curve
 from relufit.network.polyline import Outside, Polyline, as_numbers, holds_dates
 
 LARGEST = 1e150  # whose square is still a float
@@ -15,17 +15,19 @@ OVERWHELMING = 1e10  # one weight, over the sum of all lighter ones
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """Rising x, with y and the positive weights w that multiply the squared errors."""
+    """Rising x, with y, the positive weights w that multiply the squared errors, and covariates."""
 
     x: np.ndarray
     y: np.ndarray
     w: np.ndarray
+    z: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.x)
 
     def __getitem__(self, index: Any) -> "Points":
-        return Points(self.x[index], self.y[index], self.w[index])
+        z = None if self.z is None else self.z[index]
+        return Points(self.x[index], self.y[index], self.w[index], z)
 
     def sorted(self) -> "Points":
         if (self.x[1:] >= self.x[:-1]).all():
@@ -33,7 +35,17 @@ class Points:
         order = np.argsort(self.x)
         equal_weights = self.w.strides == (0,)
         w = self.w if equal_weights else self.w.take(order)
-        return Points(np.sort(self.x), self.y.take(order), w)
+        z = None if self.z is None else self.z[order]
+        return Points(np.sort(self.x), self.y.take(order), w, z)
+
+    @property
+    def rounding(self) -> float:
+        """An error in y that is no signal and no noise."""
+        return float(16 * np.finfo(float).eps * np.abs(self.y).max())
+
+    def less(self, effects: np.ndarray) -> "Points":
+        """Without the covariates and what they add."""
+        return self if self.z is None else Points(self.x, self.y - self.z @ effects, self.w)
 
     def merged(self) -> "Points":
         """One point per distinct x. Every curve's SSE falls by the same amount."""
@@ -48,24 +60,27 @@ class Points:
         both = Points(np.r_[self.x, other.x], np.r_[self.y, other.y], np.r_[self.w, other.w])
         return both.sorted().merged()
 
-    def sse(self, curve: Callable[[np.ndarray], np.ndarray]) -> float:
-        squares = curve(self.x)
-        squares -= self.y
+    def residuals(self, curve: Curve) -> np.ndarray:
+        fitted = curve(self.x)
+        return np.subtract(self.less(curve.effects).y, fitted, out=fitted)
+
+    def sse(self, curve: Curve) -> float:
+        squares = self.residuals(curve)
         squares *= squares
         squares *= self.w
         return float(squares.sum())
 
 
-def read_points(x: Any, y: Any, weights: Any = None) -> Points:
+def read_points(x: Any, y: Any, weights: Any = None, z: np.ndarray | None = None) -> Points:
     """A user's x, y and weights as sorted points. Those of weight zero are left out."""
     x, y = _vector(x, "x", holds_dates(x)), _vector(y, "y")
     w = np.broadcast_to(1.0, x.shape) if weights is None else _vector(weights, "weights")
-    for name, other in (("y", y), ("weights", w)):
+    for name, other in (("y", y), ("weights", w), ("covariates", x if z is None else z)):
         if len(other) != len(x):
             raise ValueError(f"x has {len(x)} values and {name} has {len(other)}; give one per x.")
     if len(x) == 0:
         raise ValueError("x and y are empty. A curve needs at least two points.")
-    points = Points(x, y, w)
+    points = Points(x, y, w, z)
     if weights is None:
         return points.sorted()
     if w.min() < 0:
@@ -100,11 +115,11 @@ def storage_error(x: Any, y: Any, data: Points) -> float:
     return float(np.finfo(np.float32).eps / 2 * sizes)
 
 
-def blank_polyline(x: Any, y: Any, outside: Outside) -> Polyline:
+def blank_polyline(x: Any, y: Any, outside: Outside, log: str | None = None) -> Polyline:
     """All of an answer but its numbers: the names of the series x and y, and whether x is dates."""
     names = (getattr(series, "name", None) for series in (x, y))
     x_name, y_name = (name if name and isinstance(name, str) else None for name in names)
-    return Polyline(np.arange(2), np.zeros(2), outside, holds_dates(x), x_name, y_name)
+    return Polyline(np.arange(1, 3), np.ones(2), outside, holds_dates(x), x_name, y_name, log or "")
 
 
 def _vector(values: Any, name: str, dates: bool = False) -> np.ndarray:

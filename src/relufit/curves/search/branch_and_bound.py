@@ -117,6 +117,12 @@ class Tree:
             self.guesses.append(np.array([least, start, next_value, spread]))
         return float(self.guesses[pieces - 1][0, 0])
 
+    def scatter(self) -> float:
+        """About the cost of the noise alone, from the lines through each three neighbours."""
+        squares = np.convolve(self.points.w * self.points.y**2, np.ones(3), "valid")
+        costs = Lines(*self.table).cost.diagonal(2) + squares
+        return float(np.median(costs)) / 0.455 * len(self.x)  # the median of a chi-square
+
     def _width(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
         """From the point before `first`, as a share of the span, and never quite zero."""
         return (self.x[last] - self.x[np.maximum(first - 1, 0)]) / self.span + 1 / FREE

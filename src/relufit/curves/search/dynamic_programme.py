@@ -91,12 +91,12 @@ def sweep(
     reached = [Reached(zeros, zeros, barred[0], zeros, unbound)]
     bounds = problem.working_slopes(slopes) if problem.rules.bind_slopes else None
     for k, (links, own) in enumerate(zip(stages, own_points, strict=True)):
-        step = _step(reached[-1], links, own, None if bounds is None else bounds[k], curvature)
+        step = extend(reached[-1], links, own, None if bounds is None else bounds[k], curvature)
         reached.append(step._replace(c=step.c + barred[k + 1]))
     return reached[1:]
 
 
-def _step(
+def extend(
     last: Reached,
     links: Links,
     own_point: tuple[np.ndarray, np.ndarray] | None,

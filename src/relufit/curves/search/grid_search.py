@@ -134,12 +134,8 @@ def _one_way(
 
 
 def each_count(problem: Problem, most: int) -> Iterator[tuple[np.ndarray, float]]:
-    """Knots on the grid and their cost for 1 to `most` pieces, from one sweep.
-
-    Flat pieces depend on the count, so they are left to the polishing.
-    """
-    rules = problem.rules
-    limits = Limits(np.tile(rules.slopes, (most, 1)), np.tile(rules.kinks, (most - 1, 1)))
+    """Knots on the grid and their cost for 1 to `most` pieces, from one sweep."""
+    limits = problem.rules.for_any_count(most)
     grid = candidate_grid(problem, limits)
     reached = _one_way(problem, grid, programme.grid_links(problem, grid), limits)
     for count, (a, b, c, _, _) in enumerate(reached, 1):
