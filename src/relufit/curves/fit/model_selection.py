@@ -27,6 +27,7 @@ ROUGH_UP_TO = 20  # pieces
 FIRST_LOOK = 32  # pieces; more are tried only if the data ask for them
 CLOSE_ENOUGH = 1e-6  # share of the variance, below which a smooth curve gets no further pieces
 PENALTY, JUMP_PENALTY = 3, 2
+SMALL_CUT, SHARE_OF_PRICE = 1.7, 0.6
 
 
 class Criterion:
@@ -47,6 +48,22 @@ class Criterion:
     def under(self, curve: Curve, noise: Noise, w: np.ndarray) -> float:
         deviance = noise.deviance(self.data.residuals(curve), w)
         return deviance + self._price(curve.pieces, len(curve.steps))
+
+    def could_be_noise(self, simpler: Curve, richer: Curve) -> bool:
+        """Whether correlated noise could be all that the richer fit has found.
+
+        Any smooth curve passes for noise that is correlated enough. So a fit that cuts the SSE by
+        much must also predict each point little better, once the residual before it is known.
+        """
+        sse, deviances = [], []
+        for curve in (simpler, richer):
+            left = np.sqrt(self.data.w) * self.data.residuals(curve)
+            sse.append(left @ left + self.exact)
+            alike = max(left[1:] @ left[:-1] / sse[-1], 0)
+            price = SHARE_OF_PRICE * self._price(curve.pieces, len(curve.steps))
+            innovations = left[1:] - alike * left[:-1]
+            deviances.append(len(left) * np.log(innovations @ innovations + self.exact) + price)
+        return bool(sse[0] < SMALL_CUT * sse[1] or deviances[0] < deviances[1])
 
     def _price(self, pieces: int, jumps: int) -> float:
         n, price = len(self.data), PENALTY * pieces + JUMP_PENALTY * jumps

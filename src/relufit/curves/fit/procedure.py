@@ -8,7 +8,6 @@ estimated afresh from the winner, until no simpler fit wins.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -94,7 +93,11 @@ def fit_curve(data: Points, rules: Rules, request: Request) -> Fitted:
         if (simpler.pieces, len(simpler.steps)) >= (curve.pieces, len(curve.steps)):
             # The criterion takes the noise as known. The test allows for the doubt about it.
             line = search.ladder(1) if request.counts else []
-            if not (line and kink_p_value(data, curve, noise, robust) > LEVEL):
+            if not (
+                line
+                and search.admits(line[0], noise)
+                and kink_p_value(data, curve, noise, robust) > LEVEL
+            ):
                 break
             simpler = line[0]
         curve, noise = replace(simpler, effects=effects), None
@@ -152,8 +155,20 @@ class _Search:
     def is_exact(self) -> bool:
         return model_selection.is_close(self.fitter.data, self.best)
 
+    def admits(self, simpler: Curve, noise: Noise) -> bool:
+        criterion = Criterion(self.fitter)
+        return (
+            not noise.correlation
+            or simpler is self.best
+            or criterion.could_be_noise(simpler, self.best)
+        )
+
     def simpler(self, curve: Curve, noise: Noise, w: np.ndarray) -> Curve:
-        score = partial(Criterion(self.fitter).under, noise=noise, w=w)
+        criterion = Criterion(self.fitter)
+
+        def score(other: Curve) -> float:
+            return criterion.under(other, noise, w) if self.admits(other, noise) else np.inf
+
         counts = model_selection.counts_up_to(curve.pieces, self.fitter.rules.least_pieces)
         pool = [curve]
         for count in counts if self.request.counts else [curve.pieces]:

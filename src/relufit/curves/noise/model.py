@@ -55,11 +55,14 @@ class Noise:
         """-2 log likelihood at the best scale: Gaussian, or Student's if that is clearly better."""
         noise, n, nu = residuals * np.sqrt(w / self.variances), len(w), TAIL_FREEDOM
         squares = (self.correlation.whitened(noise) if self.correlation else noise) ** 2 + 1e-300
+        gaussian = float(n * np.log(2 * np.pi * np.e * squares.mean()))
+        if self.correlation and not self.heavy_tails:  # a missed break would pass for an outlier
+            return gaussian
         scale = 2 * np.median(squares)
         for _ in range(5):
             scale *= np.mean((nu + 1) * squares / (nu * scale + squares))
         tails = (nu + 1) * np.log1p(squares / (nu * scale)).sum() + n * np.log(scale * 64 / 9)
-        return float(min(n * np.log(2 * np.pi * np.e * squares.mean()), tails + np.log(n)))
+        return min(gaussian, float(tails + np.log(n)))
 
     def __str__(self) -> str:
         if self.assumed:

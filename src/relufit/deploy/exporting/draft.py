@@ -101,6 +101,8 @@ def read_source(
     network = import_network(model, X)
     holders = (model, getattr(model, "polyline", None), getattr(model, "polyline_", None))
     polyline = next((each for each in holders if isinstance(each, Polyline)), None)
+    # Beside covariates, a fit's polyline is only a part of it.
+    polyline = polyline.plain() if polyline and network.n_inputs == 1 else None
     known = box is not None or knows_ranges(network.columns)
     domain = read_domain(network.columns, box) if known else None
     table = model if hasattr(model, "again") else None
