@@ -19,9 +19,11 @@ def explaining() -> Iterator[Row]:
     for shape in (Shape(1000, 8), Shape(2000, 30)):
         network, X = fitted(shape)[0].network_, shape.new_rows(ROWS)
         found, ours = timed(lambda network=network, X=X: explain(network, X))
-        peer = shap.Explainer(network.predict, shape.table()[0].to_numpy(), silent=True)
-        peer(X.to_numpy()[:1])
-        values, theirs = timed(lambda peer=peer, X=X: peer(X.to_numpy()[:PEER_ROWS]).values)
+        peer = shap.Explainer(network.predict, shape.table()[0].to_numpy())
+        peer(X.to_numpy()[:1], silent=True)
+        values, theirs = timed(
+            lambda peer=peer, X=X: peer(X.to_numpy()[:PEER_ROWS], silent=True).values
+        )
         name = f"shap's `{type(peer).__name__}`"
         yield Row(f"Explain {ROWS:,} rows of {shape}", ours, name, theirs * ROWS / PEER_ROWS)
         # Each has its own background, which shifts a column's contributions by a constant.
