@@ -164,7 +164,7 @@ def _kriged(
 ) -> Kriged:
     model, own = Kriged(sample.encoding, columns, _zeros(sample)), sample.rows.take(rows)
     axes = [sample.encoding.axes[j] for j in columns]
-    levels = [np.count_nonzero(axis.masses) * (axis.places is None) for axis in axes]
+    levels = [int(np.count_nonzero(axis.masses)) * (axis.places is None) for axis in axes]
     X, most = model.cells(own.inputs), _affordable(sample, columns, work)
     teachers = [
         fit_teacher(X, y, own.weights, levels=levels, search=search, most=most)

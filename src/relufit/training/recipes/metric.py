@@ -145,7 +145,8 @@ class MetricRecipe(Recipe):
         )
         inputs, values = [], []
         for part in np.array_split(np.arange(count), count // INVENTED_AT_ONCE + 1):
-            inputs.append(between(sample.encoding, *rows.inputs[[own[part], other[part]]], rng))
+            starts, ends = rows.inputs[own[part]], rows.inputs[other[part]]
+            inputs.append(between(sample.encoding, starts, ends, rng))
             values.append(kernel.predict(sample.encoding.knots, inputs[-1]))
         lesson = replace(sample, rows=Rows(np.vstack(inputs), np.vstack(values), rows.weights[own]))
         student = replace(student, settings=settings)
