@@ -150,7 +150,10 @@ _FOR_CLASSES = Policy(
     (
         LinearRecipe("linear", ridges=(0.001, 0.02, 0.1, 0.4, 2.0)),
         MinibatchRecipe(
-            "shallow", (127,), replace(_ROUGH, pieces=12), Settings(jitter=0.2, decay=0.3)
+            "shallow",
+            (127,),
+            replace(_ROUGH, pieces=12, level_spread=0.8),
+            Settings(jitter=0.2, decay=0.3),
         ),
         MinibatchRecipe("damped", (127,), _ROUGH, Settings(jitter=0.2, decay=1.0)),
         MinibatchRecipe(

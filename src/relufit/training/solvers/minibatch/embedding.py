@@ -29,6 +29,7 @@ class EmbeddingShape:
     sparsity: float = 0.0
     roughness: float = 0.5
     rare_level: float = 20
+    level_spread: float = 0.1  # of the levels' random vectors at the start
 
 
 class Embedding:
@@ -72,7 +73,8 @@ class Embedding:
         polylines *= shape.roughness / np.sqrt(shape.pieces)
         polylines[:, TREND] = polylines[:, :, 0] = 0
         polylines[:, TREND, 0] = 1 / shape.rate
-        return [polylines, 0.1 * rng.standard_normal((len(self._level_rates), shape.channels))]
+        levels = rng.standard_normal((len(self._level_rates), shape.channels))
+        return [polylines, shape.level_spread * levels]
 
     def forward(self, parameters: Sequence[Array], positions: Array) -> Array:
         """(members, rows, width) from positions (members, rows, columns)."""
