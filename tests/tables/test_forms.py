@@ -95,7 +95,7 @@ FORMS = {
     "right-aligned": aligned(str.rjust, between=" ", gap="NaN"),
     "aligned under a title": "Homes sold in 2023, by town\n\n" + aligned(str.rjust),
     "aligned and ruled": aligned(str.ljust).replace("\n", "\n" + "-" * 50 + "\n", 1),
-    "printed by pandas": CLEAN.to_string(),
+    "printed by pandas": CLEAN.fillna(np.nan).to_string(),
     "single spaces": text(cells(gap="NA"), " ").replace("St. Gallen", '"St. Gallen"'),
     "gzip": gzip.compress(text().encode()),
     "byte order mark": text().encode("utf-8-sig"),

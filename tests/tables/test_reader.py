@@ -60,6 +60,16 @@ def column(*cells, separator=";", **options):
             "flow rate  pipe size\n      1.5         20\n     12.5          3\n",
             {"flow rate": [1.5, 12.5], "pipe size": [20, 3]},
         ),
+        ("code\nP\nQ\n7\n8\nR\n", {"code": ["P", "Q", "7", "8", "R"]}),
+        ("Time (s) Flow (l/s)\n0 1.5\n1 2.5\n", {"Time (s)": [0, 1], "Flow (l/s)": [1.5, 2.5]}),
+        (
+            "Year  Jan  Feb\n1900  -10  -12\n1901   11*****\n",
+            {"Year": [1900, 1901], "Jan": [-10, 11], "Feb": [-12, None]},
+        ),
+        (
+            "0,1\n" + "50,70\n" * 4,
+            {"column 1": [0, 50, 50, 50, 50], "column 2": [1, 70, 70, 70, 70]},
+        ),
         ("a   b   c\n1       3\n4   5   6\n", {"a": [1, 4], "b": [None, 5], "c": [3, 6]}),
         (
             "t                 y\n2024-01-01 10:00  1\n2024-01-01 11:00  4\n",

@@ -1,4 +1,4 @@
-"""Whatever the bytes, the reader gives a table or a ValueError; and it reads what was written."""
+"""Whatever the bytes, the reader gives a table or a refusal; and it reads what was written."""
 
 import csv
 import gzip
@@ -7,11 +7,12 @@ from contextlib import suppress
 
 import numpy as np
 import openpyxl
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from relufit.columns.choices import ReadOptions
-from relufit.tables import read_table
+from relufit.tables import TableError, read_table
 
 PIECES = [
     *[",", ";", "\t", "|", " ", "  ", "\n", "\n", "\r\n", '"', "#", "\0", "\ufeff", "---", "sep=;"],
@@ -31,18 +32,7 @@ CELLS = st.lists(st.sampled_from(PIECES), max_size=2).map("".join)
 def read_or_refuse(data, options=None):
     try:
         table = read_table(data, options)
-    except ValueError as error:
-        # Our own words, and not those of a library that tripped.
-        assert str(error).split()[2] in {
-            "It",
-            "Column",
-            "Line",
-            "Row",
-            "A",
-            "The",
-            "Two",
-            "--separator",
-        }
+    except TableError:  # our own refusal, and not the error of a library that tripped
         return
     assert len(table.frame) > 0 and table.frame.columns.is_unique and "\n" not in table.account
     assert all(dtype.kind in "fMO" for dtype in table.frame.dtypes)
@@ -119,3 +109,77 @@ def test_what_is_read_is_what_was_written(rows, separator, form, decimal_comma, 
     for table in tables:
         np.testing.assert_array_equal(table.frame[["x", "n"]].T, np.array([x, n], float))
         assert table.frame["name"].tolist() == list(names)
+
+
+HEADINGS = [
+    "Bench trial of the north rig",
+    "",
+    "# exported on 2024-05-01, by Ann",
+    "Operator: Ann Lee",
+    "Sample rate: 50 Hz",
+    "Serial{s}48211",
+    "Site{s}Ridge",
+    "Firmware{s}1.26{s}rev{s}4{s}b{s}7{s}c",
+    "------------",
+    "All 3 runs were made in May, at 20 degrees.",
+]
+NOTES = [
+    "",
+    "End of data",
+    "Source: the lab, 2024",
+    "# done",
+    "Checked by Ann on 3 May.",
+    "* = gap",
+]
+CELL_MAKERS = {
+    "float": lambda rng: round(float(rng.normal(0, 50)), 2),
+    "int": lambda rng: int(rng.integers(0, 900)),
+    "date": lambda rng: f"2024-{rng.integers(1, 13):02}-{rng.integers(1, 29):02}",
+    "text": lambda rng: str(rng.choice(["Ann", "Bob", "Max", "SD", "steel", "Min", "Count"])),
+}
+
+
+def wrapped_table(seed):
+    """A random table's names and rows, and its text among random headings and notes."""
+    rng = np.random.default_rng(seed)
+    kinds = rng.permutation(["float", *rng.choice([*CELL_MAKERS], rng.integers(1, 6))])
+    names = [f"{kind}_{j}" for j, kind in enumerate(kinds)]
+    rows = [[CELL_MAKERS[kind](rng) for kind in kinds] for _ in range(rng.integers(3, 40))]
+    separator = str(rng.choice([",", ";", "\t", "|", " ", "aligned"]))
+    gap = str(rng.choice(["NA", "***", "nan"] + [""] * (separator != " ")))
+    for row in rows:
+        if rng.random() < 0.15 and kinds[j := rng.integers(len(kinds))] != "text":
+            row[j] = None
+    mark = "," if separator in ";\t" and rng.random() < 0.5 else "."
+
+    def line(cells):
+        texts = [gap if cell is None else str(cell).replace(".", mark) for cell in cells]
+        return (
+            "".join(f"{t:>12}" for t in texts) if separator == "aligned" else separator.join(texts)
+        )
+
+    def some(options):
+        chosen = rng.choice(options, rng.integers(0, 5))
+        return [each.format(s=" " if separator == "aligned" else separator) for each in chosen]
+
+    body = [*map(line, rows)]
+    for extra in rng.choice(["", "# paused", line(names)], rng.integers(0, 3)):
+        body.insert(rng.integers(1, len(body)), extra)
+    units = [line(["(m)"] * len(names))] * int(rng.integers(2))
+    lines = [*some(HEADINGS), "", line(names), *units, *body, *some(NOTES)]
+    return names, rows, str(rng.choice(["\n", "\r\n"])).join([*lines, ""])
+
+
+def assert_same_rows(seed):
+    names, rows, text = wrapped_table(seed)
+    frame = read_table(text.encode()).frame
+    assert list(frame) == names, text
+    for name in frame.select_dtypes("datetime"):
+        frame[name] = frame[name].dt.strftime("%Y-%m-%d")
+    assert frame.astype(object).where(frame.notna(), None).to_numpy().tolist() == rows, text
+
+
+@pytest.mark.parametrize("first", [0, 100, 200])
+def test_no_row_is_lost_or_invented(first):
+    for seed in range(first, first + 100):
+        assert_same_rows(seed)

@@ -37,6 +37,7 @@ DATE = re.compile(
        \ ?((?:z|utc|[a-z]{{1,3}}t)?(?:\ ?[+-]\d\d?(?::?\d\d)?)?))?""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 MONTH_DOT_YEAR = re.compile(r"(?:0[1-9]|1[0-2])\.(?:19|20)\d\d")
 YEAR_DOT_MONTH = re.compile(r"(?:1[89]|20)\d\d\.(?:0?[1-9]|1[0-2])")
 
@@ -45,7 +46,7 @@ def iso_dates(cells: Sequence[str]) -> tuple[np.ndarray, str] | None:
     """The quick way for timestamps as programs write them: the moments, and their unit."""
     import pandas as pd
 
-    if re.match(r"\d{4}-\d\d-\d\d", cells[0]) and min(map(len, cells)) >= 10:
+    if ISO_DATE.match(cells[0]) and min(map(len, cells)) >= 10:
         with suppress(ValueError, OverflowError):
             moments = pd.to_datetime(cells, format="ISO8601", utc=True).tz_localize(None)
             return moments.to_numpy("M8[us]"), "UTC" * bool(re.search("[Z+-]", cells[0][10:]))

@@ -60,7 +60,7 @@ def read_cells(cells: Cells) -> Values:
     return as_levels(cells)
 
 
-def spelling_matters(sample: Sequence[str]) -> bool:
+def spelling_matters(sample: Collection[str]) -> bool:
     """Whether a column that starts with these numbers may hold codes or months."""
     forms = (r"\d{5}", dates.MONTH_DOT_YEAR, dates.YEAR_DOT_MONTH)
     is_padded = any(re.fullmatch(r"0\d{4,}", cell) for cell in sample)

@@ -121,7 +121,7 @@ def _refuse_strays(cells: Cells, values: Collection[int], kind: str, guessed: bo
         if values and others < 3:
             choices.append(Choice("that row is no data", "skip_row", line))
             choices += [Choice("it is the header", "header_row", line)] * bool(
-                line - cells.lines[0] < 9
+                line < min(cells.lines[0] + 9, cells.lines[-1])
             )
         more = f" (and {others:,} more such cell{'s' * (others > 1)})" if others else ""
         holds = "holds" if guessed else "must hold"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from relufit.tables.layout import Layout
-from relufit.tables.rows import GAP, NUMBER, WORD, is_decoration, look_of
+from relufit.tables.rows import GAP, NUMBER, PROSE, WORD, is_decoration, is_setting, look_of
 
 Span = tuple[int, int]
 
@@ -15,7 +15,9 @@ def find_spans(lines: Sequence[str], layout: Layout) -> tuple[Span, ...]:
     """The stretches between the positions that are blank in all the data. Empty if not aligned."""
 
     def holds_values(line: str) -> bool:
-        return line[:1] != "#" and any(look_of(word) not in (GAP, WORD) for word in line.split())
+        words = line.split()
+        is_aside = line[:1] == "#" or is_setting(words) or PROSE.search(line)
+        return not is_aside and any(look_of(word) not in (GAP, WORD) for word in words)
 
     top, end = layout.run[0], layout.run[-1] + 1
     while top > (layout.start if layout.heading else 0) and holds_values(lines[top - 1]):
@@ -26,7 +28,9 @@ def find_spans(lines: Sequence[str], layout: Layout) -> tuple[Span, ...]:
         and len(lines[end]) <= len(lines[end - 1]) + 20
     ):
         end += 1
-    block = [line.expandtabs() for line in lines[top:end] if holds_values(line)]
+    block = [_without_stars(line) for line in lines[top:end] if holds_values(line)]
+    if any("\t" in line for line in block):
+        return ()
     ink = np.zeros(max(map(len, block), default=0), bool)
     for line in block:
         ink[: len(line)] |= np.frombuffer(line.encode("utf-32-le"), np.uint32) > ord(" ")
@@ -41,6 +45,11 @@ def find_spans(lines: Sequence[str], layout: Layout) -> tuple[Span, ...]:
             start = spans.pop()[0]
         spans.append((start, stop))
     return tuple(spans) if len(spans) > 1 else ()
+
+
+def _without_stars(line: str) -> str:
+    """Fortran fills a field with stars, which then touch the number before."""
+    return re.sub(r"\*{3,}", lambda stars: " " * len(stars[0]), line)
 
 
 def _are_all(look: str, cells: Sequence[str]) -> bool:
@@ -69,9 +78,10 @@ def cut(line: str, spans: Sequence[Span]) -> list[str]:
         return sum(overlap > 0 for overlap in overlaps(part)) > 1
 
     mark = "# " * bool(re.match(r"#\s", line))
-    line = " " * len(mark) + line.expandtabs()[len(mark) :]
+    line = " " * len(mark) + _without_stars(line.expandtabs())[len(mark) :]
     phrases, cells = list(re.finditer(r"\S+(?: \S+)*", line)), [""] * len(spans)
-    if len(phrases) == len(spans) and not any(map(lies_over_several, phrases)):
+    are_names = not re.search(r"(?<!\S)[-+.]?\d", line)
+    if len(phrases) == len(spans) and (are_names or not any(map(lies_over_several, phrases))):
         return [mark + phrases[0][0], *(phrase[0] for phrase in phrases[1:])]
     for phrase in phrases:
         words = re.compile(r"\S+").finditer(line, *phrase.span())

@@ -9,6 +9,7 @@ from relufit.columns.numerals import parse_number
 from relufit.tables.rows import (
     MARK,
     NUMBER,
+    PROSE,
     WORD,
     Pattern,
     Row,
@@ -20,7 +21,6 @@ from relufit.tables.rows import (
     look_of,
 )
 
-_PROSE = re.compile(r"(\b(?:the|of|and|are|is|in|by|for|from|to|as|with)\b.*){2}|[a-z]{3}\.$")
 _FARTHEST = 3  # lines between spaced data and their names; further up, prose may fit by chance
 
 
@@ -31,25 +31,25 @@ def names_in(row: Row, pattern: Pattern) -> list[str]:
         del names[0]
     elif names and look_of(names[0]) == WORD and (mark := MARK.match(row[0])):
         names[0] = " ".join(row[0][mark.end() :].split())
+    if pattern.spaced and len(names) > len(pattern.kinds):  # such as Time (s)
+        names = re.sub(r"\n(?=[(\[])", " ", "\n".join(names)).split("\n")
     return names
 
 
-def best_header(above: Sequence[Row], pattern: Pattern, spaced: bool = False) -> int | None:
+def best_header(above: Sequence[Row], pattern: Pattern) -> int | None:
     """The best of the nearest lines that could name the columns."""
     # Of equals, the upper has the names and the lower describes them; but two may be a setting.
-    upward = not spaced and (len(pattern.values) > 2 or WORD in pattern.kinds)
+    upward = not pattern.spaced and (len(pattern.values) > 2 or WORD in pattern.kinds)
+    is_list = len(pattern.kinds) == 1  # whose words may be its cells
     best, best_score, passed = None, 0.0, 0
     for i, row in reversed(list(enumerate(above))):
-        score = _score(row, pattern, spaced)
+        score = _score(row, pattern)
+        is_upper = (upward and not is_comment(row)) or (is_list and pattern.may_be_row(row))
         if score is not None:
-            if (
-                best is None
-                or score > best_score
-                or (score == best_score and upward and not is_comment(row))
-            ):
+            if best is None or score > best_score or (score == best_score and is_upper):
                 best, best_score = i, score
         elif best is None:
-            if spaced and (passed := passed + (not is_decoration(row))) > _FARTHEST:
+            if pattern.spaced and (passed := passed + (not is_decoration(row))) > _FARTHEST:
                 break
         else:  # a comment or units may stand apart from the names, and data close under them
             is_weak = is_comment(above[best]) or are_units(above[best])
@@ -58,7 +58,7 @@ def best_header(above: Sequence[Row], pattern: Pattern, spaced: bool = False) ->
     return best
 
 
-def _score(row: Row, pattern: Pattern, spaced: bool) -> float | None:
+def _score(row: Row, pattern: Pattern) -> float | None:
     """About the number of columns that the row names differently. None if it cannot be names."""
     names, kinds = names_in(row, pattern), pattern.kinds
     filled = [j for j, kind in enumerate(kinds) if kind]
@@ -68,8 +68,8 @@ def _score(row: Row, pattern: Pattern, spaced: bool) -> float | None:
     is_data = not unlike or (0 in pattern.looks(names) and 0 not in unlike)
     is_title = 2 * len(cells) < len(filled) or (len(cells) == 1 < len(filled) and names[0] != "")
     lacks_row_names = len(names) == len(kinds) - 1 and not is_comment(row)
-    is_prose = spaced and (
-        spare > lacks_row_names or is_setting(names) or _PROSE.search(" ".join(row))
+    is_prose = pattern.spaced and (
+        spare > lacks_row_names or is_setting(names) or PROSE.search(" ".join(row))
     )
     if is_data or is_title or is_prose or is_decoration(row):
         return None
@@ -94,5 +94,9 @@ def are_numbered_names(row: Row, below: Sequence[Row], pattern: Pattern) -> bool
         is_far = len(below) > 3 and not (abs(names - (low + high) / 2) <= 5 * (high - low)).any()
         if len(places) == 1:
             return are_years and is_far and WORD in pattern.kinds
-        is_new = is_far or (are_years and not (abs(data[0] - 1950) < 150).all())
-        return is_new and bool((np.diff(names) > 0).all())
+        steps = np.diff(names)
+        is_even = len(steps) > 1 and steps.max() < 1.5 * steps.min()
+        is_new = are_years and not (abs(data[0] - 1950) < 150).all()
+        return bool(
+            (steps > 0).all() and (is_new or (is_far and (is_even or WORD in pattern.kinds)))
+        )

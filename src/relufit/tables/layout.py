@@ -15,6 +15,7 @@ from relufit._util.wording import counted
 from relufit.columns.choices import Choice, ReadOptions, TableError
 from relufit.tables.header import are_numbered_names, best_header, names_in
 from relufit.tables.rows import (
+    CONTINUED,
     GAP,
     WORD,
     Pattern,
@@ -64,14 +65,13 @@ def find_layout(rows: Sequence[Row], header_row: int | None, spaced: bool = Fals
     """The table in a file's first rows. `header_row` is the user's word, counted from 1."""
     if header_row and (header_row > len(rows) or not any(rows[header_row - 1])):
         raise TableError("The line that --header-row names is empty, or past the end.")
-    # Prose splits at its spaces too, so there words are weak evidence.
-    pattern, run, weight = _longest_run(rows, header_row or 0, 0.02 if spaced else 0.2)
+    pattern, run, weight = _longest_run(rows, header_row or 0, spaced)
     if not run:
         return None
     first = _first_sure_row(rows, pattern, run, header_row or 0)
     header = header_row - 1 if header_row else None
     if header_row is None:
-        header = best_header(rows[:first], pattern, spaced)
+        header = best_header(rows[:first], pattern)
         below = [rows[i] for i in run if i > first]
         is_text = WORD in pattern.kinds and not pattern.values
         if is_text or (header != first - 1 and are_numbered_names(rows[first], below, pattern)):
@@ -94,10 +94,9 @@ def find_layout(rows: Sequence[Row], header_row: int | None, spaced: bool = Fals
     return Layout(pattern, run, weight, start, heading, notes)
 
 
-def _longest_run(
-    rows: Sequence[Row], top: int, word_weight: float
-) -> tuple[Pattern, list[int], float]:
-    """A gap fits any column. Length is counted in values, so that a list of settings is short."""
+def _longest_run(rows: Sequence[Row], top: int, spaced: bool) -> tuple[Pattern, list[int], float]:
+    """A gap fits any column. Length is counted in values, and counts more under a line of names."""
+    word_weight = 0.02 if spaced else 0.2  # prose splits at its spaces too
     runs: list[tuple[float, list[int], list[str]]] = [(0.0, [], [])]
     for i, row in enumerate(rows[top:], top):
         if is_decoration(row) or is_comment(row):
@@ -115,8 +114,17 @@ def _longest_run(
         gain = len(looks) - looks.count(GAP) - words + word_weight * words + 1e-4
         run.append(i)
         runs[-1] = weight + (gain / 1000 if words and is_setting(row) else gain), run, kinds
-    weight, run, kinds = max(runs)
-    return Pattern(tuple(kinds)), run, weight
+
+    def weighed(
+        weight: float, run: list[int], kinds: list[str]
+    ) -> tuple[float, list[int], Pattern]:
+        pattern = Pattern(tuple(kinds), spaced)
+        is_named = run and best_header(rows[max(run[0] - 5, top) : run[0]], pattern) is not None
+        is_varied = len({tuple(rows[i]) for i in run[:20]}) > 1
+        return weight * (4 if is_named else 1 if is_varied else 0.25), run, pattern
+
+    weight, run, pattern = max((weighed(*run) for run in sorted(runs)[-8:]), key=lambda r: r[:2])
+    return pattern, run, weight
 
 
 def _first_sure_row(rows: Sequence[Row], pattern: Pattern, run: Sequence[int], top: int) -> int:
@@ -156,10 +164,15 @@ def data_lines(
         if not (
             pattern.is_aside(row := row_at(n)) or row in layout.heading or n in options.skip_row
         ):
-            if not pattern.may_be_row(row, apart=n > end + 1) or _NOTE.match(row[0]):
+            # Right under the table, a line of garbled numbers or of one word is a faulty row.
+            is_faulty = len(set(row)) == 1 < len(row) or re.fullmatch(
+                r"[\d\W]*\d[\d\W]*", "".join(row)[:200]
+            )
+            is_row = pattern.may_be_row(row, apart=n > end + 1) or (is_faulty and n == end + 1)
+            if not is_row or _NOTE.match(row[0]):
                 break
             end = n
-    blanks, asides = set[int](), set[int]()
+    blanks, asides, continued = set[int](), set[int](), 0
     for n in sorted(n for n in suspects if start < n <= end and n not in options.skip_row):
         is_prose = len(row := row_at(n)) == 1 < len(pattern.kinds) and not pattern.may_be_row(row)
         looks = [*pattern.looks(row).values()]
@@ -169,6 +182,7 @@ def data_lines(
             or (row in layout.heading and (looks or not pattern.values))
         ):
             (asides if any(row) else blanks).add(n)
+            continued += row[0] == CONTINUED if row else 0
         elif (
             {n - 1, n - 2} & blanks
             and looks.count(WORD) == len(looks) > 1
@@ -183,14 +197,14 @@ def data_lines(
             break
     lines = np.arange(start + 1, end + 1)
     lines = lines[~np.isin(lines, [*blanks, *asides, *options.skip_row])]
-    below = sum(any(row_at(n)) for n in range(end + 1, count + 1))
+    below = sum(any(row := row_at(n)) and row[0] != CONTINUED for n in range(end + 1, count + 1))
     if not len(lines):
         raise TableError(NO_ROWS)
     if below > max(HEAD_LINES, len(lines)) and options.header_row is None:
         raise TableError("No table starts near its top. Name the header's line with --header-row.")
     skipped = {
         "blank row": len(blanks),
-        "comment or heading line": len(asides),
+        "comment or heading line": len(asides) - continued,
         "closing line": below,
     }
     notes += [f"skipped {counted(number, noun)}" for noun, number in skipped.items() if number]

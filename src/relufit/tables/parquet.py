@@ -54,11 +54,14 @@ def read_parquet(data: bytes, options: ReadOptions) -> RawTable:
     if not (kept := ~np.isin(lines, options.skip_row)).any():
         raise TableError("It has no rows of data.")
 
-    def load(spelled: Collection[int]) -> tuple[np.ndarray, list[np.ndarray]]:
-        return lines[kept], [_typed(values[kept], j in spelled) for j, values in enumerate(columns)]
+    def load(spelled: Collection[int]) -> tuple[np.ndarray, list[frames.RawColumn]]:
+        typed = (_typed(values[kept], j in spelled) for j, values in enumerate(columns))
+        return lines[kept], [
+            frames.RawColumn(v, unit=raw.unit) for v, raw in zip(typed, raws, strict=True)
+        ]
 
     mark = options.decimal and ("." if options.decimal == "point" else ",")
-    return RawTable(names, load, Habits(options, "row", decimal=mark), [raw.unit for raw in raws])
+    return RawTable(names, load, Habits(options, "row", decimal=mark))
 
 
 def _typed(values: np.ndarray, is_spelled: bool) -> np.ndarray:
@@ -71,7 +74,7 @@ def _typed(values: np.ndarray, is_spelled: bool) -> np.ndarray:
         return values.astype(
             {"M": "M8[us]", "m": "m8[us]"}.get(values.dtype.kind, values.dtype)
         ).astype(object)
-    return values if values.dtype.kind in "mM" else values.astype(float)
+    return values
 
 
 def _durations(message: bytes) -> dict[int, str]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from relufit.columns.cells import GAPS, Habits
 from relufit.columns.choices import Choice, ReadOptions, TableError
+from relufit.columns.frames import RawColumn
 from relufit.columns.kinds import MAX_COLUMNS
 from relufit.columns.numerals import parse_number
 
@@ -15,14 +16,14 @@ from relufit.columns.numerals import parse_number
 class RawTable:
     """A file whose table has been found. `load` reads its rows, and may add to `notes`.
 
-    It takes the columns whose spelling must be kept. It gives each row's line, and one array per
-    name: float64, datetime64, or objects.
+    It takes the columns whose spelling must be kept. It gives each row's line, and one column per
+    name, of numbers, dates, durations or objects.
     """
 
     names: list[str]  # empty where the header has none
-    load: Callable[[Collection[int]], tuple[np.ndarray, list[np.ndarray]]]
+    load: Callable[[Collection[int]], tuple[np.ndarray, list[RawColumn]]]
     habits: Habits
-    units: Sequence[str] = ()
+    units: Sequence[str] = ()  # from a row under the names
     notes: list[str] = field(default_factory=list)
     choices: Sequence[Choice] = ()
 

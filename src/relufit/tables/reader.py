@@ -84,10 +84,16 @@ def _read(raw: RawTable, plan: Callable[[list[str]], Plan], strict: bool, label:
     habits, names = raw.habits, _unique(raw.names)
     ways, ignored = _planned(raw, names, plan)
     places = {name: j for j, name in enumerate(names)}
-    spelled = [
-        n for n, way in ways.items() if getattr(way, "kind", way) in ("text", "date", "verbatim")
+    spelled = [n for n, way in ways.items() if getattr(way, "kind", way) in ("text", "verbatim")]
+    lines, columns = raw.load({places[name] for name in spelled})
+    arrays = [
+        c.values.astype(float, copy=False) if c.values.dtype.kind in "fiu" else c.values
+        for c in columns
     ]
-    lines, arrays = raw.load({places[name] for name in spelled})
+    stated = dict(enumerate(raw.units))
+    units = [
+        c.unit or stated.get(j, "") * (c.values.dtype.kind != "M") for j, c in enumerate(columns)
+    ]
 
     def cells() -> list[Any]:
         pairs = zip(names, arrays, strict=True)
@@ -107,9 +113,7 @@ def _read(raw: RawTable, plan: Callable[[list[str]], Plan], strict: bool, label:
         if not raw.names[j] and way in ("any", "verbatim") and pd.isna(arrays[j]).all():
             continue  # a margin, or a separator at the end of each line
         try:
-            read[name] = _read_column(
-                name, loaded[j], way, [*raw.units, *[""] * len(names)][j], lines, habits
-            )
+            read[name] = _read_column(name, loaded[j], way, units[j], lines, habits)
             remarks.setdefault(read[name].remark, []).append(name)
         except TableError as error:
             if strict:
@@ -125,8 +129,8 @@ def _read(raw: RawTable, plan: Callable[[list[str]], Plan], strict: bool, label:
     notes += [f"ignored {listed(ignored)}"] if ignored else []
     notes += [f"could not read {listed(list(refused))}"] if refused else []
     indexes = tuple(name for name in read if _is_row_index(read[name], places[name], raw))
-    if units := {name: values.unit for name, values in read.items() if values.unit}:
-        frame.attrs["units"] = units
+    if written := {name: values.unit for name, values in read.items() if values.unit}:
+        frame.attrs["units"] = written
     return Table(frame, label, tuple(notes), habits.line_word, indexes, tuple(raw.choices), refused)
 
 
@@ -179,14 +183,17 @@ def _without_twins(
 def _read_column(
     name: str, cells: np.ndarray | Cells, way: Way, unit: str, lines: np.ndarray, habits: Habits
 ) -> Values:
+    kind = way.kind if isinstance(way, Column) else None
+    if kind == "date" and not isinstance(cells, Cells) and cells.dtype.kind != "M":
+        cells = Cells.of(name, cells, lines, habits)  # such as 20240131
     if isinstance(cells, Cells):
         read = _read_cells(cells, way)
     elif cells.dtype.kind == "m":
         read = Values(frames.seconds(cells), "h:mm:ss", "read durations as seconds")
-    elif cells.dtype.kind == "M" and isinstance(way, Column):
+    elif cells.dtype.kind == "M" and kind == "number":
         raise TableError(f"Column {quoted(name)} must hold numbers, but holds dates.")
     else:
-        read = Values(cells)
+        read = Values(cells.astype("M8[us]") if cells.dtype.kind == "M" else cells)
     if read.array.dtype.kind == "f":
         read = _checked(name, read, lines, habits)
     if read.array.dtype.kind == "f" or unit == "UTC":

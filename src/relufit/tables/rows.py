@@ -12,6 +12,11 @@ from relufit.columns.numerals import PLAIN, is_word, parse_number
 Row = Sequence[str]  # stripped cells
 GAP, WORD, NUMBER = "", "word", "number"
 
+CONTINUED = (
+    "# continued"  # stands for a line within a quoted cell, so that lines keep their numbers
+)
+SMALL_WORDS = "the|of|and|are|is|in|on|by|for|from|to|as|with"
+PROSE = re.compile(rf"(\b(?:{SMALL_WORDS})\b.*){{2}}|[a-z]{{3}}\.$")
 MARK = re.compile(r"#+(?! of |$)\s*|//\s*")
 _RULE = re.compile(r"[-=_+:|*~\s]*[-=_]{3}[-=_+:|*~\s]*|```\w*")
 _SETTING = re.compile(r"=$|.+:$|[^\W\d][^:=]*(: | = )")
@@ -65,6 +70,7 @@ class Pattern:
     """The look of each column of a table."""
 
     kinds: tuple[str, ...]
+    spaced: bool = False  # whether spaces part the cells, as they do the words of prose
 
     @cached_property
     def values(self) -> list[int]:
@@ -97,13 +103,22 @@ class Pattern:
         words = [row[j] for j, look in looks.items() if look == WORD]
         if self.is_aside(row) or (is_setting(row) and (words or not looks)):
             return False
+        is_prose = words and (PROSE.search(" ".join(row)) or {*words} & {*SMALL_WORDS.split("|")})
+        if (
+            self.spaced
+            and self.values
+            and (is_prose or not any(row[j] for j in self.values if j < len(row)))
+        ):
+            return False
         if not words:  # it is a row, unless it is a note in a column of text
             text = row[filled[0]]
-            is_note = apart or not self.has_width(row) or text.count(" ") > 2 or text.endswith(".")
+            is_note = apart or not self.has_width(row) or text.count(" ") > 3
             return bool(looks) or len(filled) > 1 or look_of(text) == GAP or not is_note
         if not self.has_width(row) or are_units(row):
             return False
+        if len(self.kinds) == 1:
+            return not apart and " " not in words[0]
         if looks.get(filled[0]) == WORD:  # a label, with values under all the other names
             return not apart and len(words) == 1 < len(looks) and 2 * len(looks) > len(self.values)
         is_terse = len(set(words)) <= 2 and not any(word.count(" ") > 1 for word in words)
-        return is_terse or len(looks) > 2 * len(words)
+        return (is_terse and not (apart and self.spaced)) or len(looks) > 2 * len(words)

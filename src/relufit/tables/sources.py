@@ -46,9 +46,12 @@ def open_table(source: Source, options: ReadOptions) -> RawTable:
     for form, start in _OTHER_FORMS.items():
         if re.match(start, data[:200]):
             raise TableError(f"It is {form}. Save the table as CSV, xlsx or Parquet.")
+    if options.encoding or not data.isascii():
+        data = _decoded(data, options.encoding).lstrip("\ufeff").encode()
     # Fixed-width exports pad with NUL, and old ones end with Ctrl-Z.
-    data = _decoded(data, options.encoding).lstrip("\ufeff").encode()
-    return read_text(data.replace(b"\0", b"").removesuffix(b"\x1a"), options)
+    return read_text(
+        (data.replace(b"\0", b"") if b"\0" in data else data).removesuffix(b"\x1a"), options
+    )
 
 
 def _bytes_of(source: Source, limit: int) -> bytes:

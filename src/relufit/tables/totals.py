@@ -40,7 +40,7 @@ def total_rows(
     is_data[[row for rows in labels.values() for row in rows]] = False
     with warnings.catch_warnings(action="ignore"):  # columns of gaps, and overflow
         tail = _numbers(columns, slice(-100, None), habits)
-        towers = abs(tail[-1]) > np.nanmax(abs(tail[:-1]), axis=0, initial=0)
+        towers = abs(tail[-1]) > 1.02 * np.nanmax(abs(tail[:-1]), axis=0, initial=0)
         is_suspect = (
             last > 3 and not kept[-1] and 2 * towers.sum() >= max((~np.isnan(tail[-1])).sum(), 1)
         )
@@ -95,7 +95,8 @@ def _agreeing(label: str, rows: list[int], numbers: np.ndarray, is_data: np.ndar
     data, after = numbers[is_data], 0
     for row in sorted(set(rows)):
         value = numbers[row]
-        half = max((~np.isnan(value)).sum() / 2, 1)
+        filled = (~np.isnan(value)).sum()
+        half = max(filled / 2, 1)
         digits = np.array([len(f"{x:.9f}".rstrip("0").partition(".")[2]) for x in value])
         slack = np.maximum(0.5 * 10.0**-digits, 1e-9 * abs(value))  # half the last digit shown
         if label in _STATISTICS:
@@ -107,7 +108,7 @@ def _agreeing(label: str, rows: list[int], numbers: np.ndarray, is_data: np.ndar
             is_mean = _STATISTICS[label] is np.nanmean and len(data) > 2 and (hits * digits).any()
             return (SURE if is_mean else int(hits.sum())) * bool(hits.sum() >= half)
         is_mean = len(data) > 2 and (abs(np.nanmean(data, 0) - value) <= slack).sum() >= max(
-            2 * half, 2
+            filled, 2
         )
         slack = np.where(
             digits > 0, 4 * slack, np.minimum(2e-3 * abs(value), 3)
@@ -115,11 +116,12 @@ def _agreeing(label: str, rows: list[int], numbers: np.ndarray, is_data: np.ndar
         is_whole = (abs(np.nansum(data, 0) - value) <= slack) & ((abs(data) > 0).sum(0) > 1)
         # A subtotal holds the sums of some of the rows right above it.
         sums = np.nancumsum(numbers[after:row][is_data[after:row]][::-1], axis=0)
-        sizes = (
-            np.flatnonzero(((abs(sums - value) <= slack) & (value != 0)).sum(axis=1) >= half) + 1
-        )
-        if not (is_mean or is_whole.any() or (sizes > 1).any() or (len(sizes) and len(rows) > 1)):
-            return len(sizes)
+        hits = ((abs(sums - value) <= slack) & (value != 0)).sum(axis=1)
+        is_copy = bool(len(hits) and hits[0] >= filled > 0)  # the total of one row
+        if not (
+            is_mean or is_whole.any() or (hits[1:] >= half).any() or (is_copy and len(rows) > 1)
+        ):
+            return int(is_copy)
         after = row + 1
     return SURE
 

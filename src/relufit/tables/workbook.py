@@ -67,7 +67,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> RawTable:
         if i < len(cells) and j < len(cells[i]) and type(cells[i][j]) in (float, int):
             cells[i][j] = f"{100 * cells[i][j]:.15g}%".replace(".", habits.decimal or ".")
 
-    def load(spelled: Collection[int]) -> tuple[np.ndarray, list[np.ndarray]]:
+    def load(spelled: Collection[int]) -> tuple[np.ndarray, list[frames.RawColumn]]:
         repeats = cells[layout.start - len(layout.heading) : layout.start]
         suspects = (
             n
@@ -78,7 +78,9 @@ def read_workbook(data: bytes, options: ReadOptions) -> RawTable:
             layout, lambda n: _spelled(cells[n - 1]), len(cells), suspects, options, notes
         )
         grid = np.array(cells, object)[lines - 1]
-        return lines, [_typed(column, j in spelled) for j, column in enumerate(grid.T)]
+        return lines, [
+            frames.RawColumn(_typed(column, j in spelled)) for j, column in enumerate(grid.T)
+        ]
 
     names = layout.names + [""] * (len(layout.pattern.kinds) - len(layout.names))
     return RawTable(names, load, habits, layout.units, notes, choices)
