@@ -55,6 +55,11 @@ FILES = {
     "logger": (toa5("AirT_Avg", "SoilT_Avg"), 24, "TIMESTAMP,RECORD,AirT_Avg,SoilT_Avg"),
     "logger as wide as its first line": (toa5(*"pqrstu"), 24, "TIMESTAMP,RECORD,p,q,r,s,t,u"),
     "logger with one signal": (toa5("T"), 24, "TIMESTAMP,RECORD,T"),
+    "logger saved again by a spreadsheet": (
+        toa5("T").replace("\r\n", ",,,,,\n").replace(",,,,,", "", 1),
+        24,
+        "TIMESTAMP,RECORD,T",
+    ),
     "logger with a plot's title": (
         '"Plot Title: Pond 4"\n"#","Date Time, GMT-05:00","Temp, °C","Coupler Attached"\n'
         + rows(12, "{m},03/14/24 {m:02}:00:00 AM,{b:.3f},")

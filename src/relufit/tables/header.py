@@ -74,6 +74,7 @@ def _score(row: Row, pattern: Pattern) -> float | None:
     if is_data or is_title or is_prose or is_decoration(row):
         return None
     score = sum(1 if look_of(cell) == WORD else 0.75 for cell in set(cells)) - 0.6 * spare
+    score -= 0.1 * [*map(look_of, names[filled_length(kinds) :])].count(NUMBER)  # beside the table
     return score - 0.5 * are_units(cells) - 0.3 * (is_comment(row) or is_setting(row))
 
 

@@ -36,7 +36,7 @@ def command(
       relufit explain model.npz new.csv -o reasons.csv
       relufit explain model.npz new.csv --row 3 --plot why.png
     """
-    check_output(output, model, data)
+    check_output(output, model, data, writes=".csv")
     check_output(plot, model, data)
     if plot is not None and (plot.suffix.lower() not in _PICTURES or plot == output):
         raise ValueError(f"--plot takes a file of its own: {', '.join(_PICTURES)}; got {plot}.")
