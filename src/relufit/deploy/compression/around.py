@@ -5,7 +5,6 @@ from scipy.spatial import KDTree
 
 from relufit.columns.columns import UNSEEN, Columns
 
-ANCHORS = 20_000  # real rows; more would slow the search for neighbours and add little
 NEIGHBOURS = 6
 SEARCHED_DIMENSIONS = 10
 MOVED, KEPT_STEPS = 0.9, 0.8  # shares of the rows
@@ -19,7 +18,6 @@ def rows_around(
     Moving between neighbours follows the shape of the data, where the small network's few units
     are best spent. Shaking keeps it sound a little way off that shape.
     """
-    cells = cells[rng.permutation(len(cells))[:ANCHORS]]
     text = np.array([c.kind == "text" for c in columns.each])
     neighbours = _neighbours(cells, text)
     own = rng.permutation(count) % len(cells)

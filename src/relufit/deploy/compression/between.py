@@ -17,7 +17,7 @@ from relufit.columns.columns import Columns
 BANDWIDTHS = tuple(0.6 * 0.8**k for k in range(14))
 FARTHER = 1.1  # the most that the blur may multiply the mean distance to the nearest real row
 COMPARED, TRIED = 4000, 1000  # rows: real, and made up
-ANCHORS, DIRECTIONS = 20_000, 128  # that outline the hull
+DIRECTIONS = 128  # that outline the hull
 WILD = 10  # in widths of the middle 80% of a column: a cell beyond that sways no regression
 
 
@@ -51,7 +51,7 @@ def within_hull(
     def leads(some: np.ndarray) -> np.ndarray:
         return shape.whitened(shape.filled(some[:, numbers])) @ directions
 
-    ordered = np.sort(leads(rng.permutation(cells)[:ANCHORS]), axis=0)
+    ordered = np.sort(leads(cells), axis=0)
     limits = 2 * ordered[-1] - ordered[-min(3, len(cells))] + 1e-9
     blocks = np.array_split(rows, len(rows) // 20_000 + 1)
     excess = np.concatenate([(leads(block) - limits).max(axis=1) for block in blocks])
@@ -104,18 +104,13 @@ class _Shape:
 
 
 def _blurred(rows: np.ndarray, bandwidth: float, rng: np.random.Generator) -> np.ndarray:
-    ordered = np.sort(rows, axis=0)
-    ranks = np.column_stack(
-        [
-            each.searchsorted(column) + each.searchsorted(column, "right")
-            for each, column in zip(ordered.T.copy(), rows.T, strict=True)
-        ]
-    )
-    noise = (rng.permutation(ranks) - rng.permutation(ranks)) / np.sqrt(2)
-    blurred = np.empty_like(rows)
-    order = np.argsort(np.sqrt(1 - bandwidth**2) * ranks + bandwidth * noise, axis=0)
-    np.put_along_axis(blurred, order, ordered, axis=0)
-    return blurred
+    by_column = rows.T.copy()
+    order, ranks = np.argsort(by_column), np.empty(by_column.shape, np.float32)
+    np.put_along_axis(ranks, order, np.arange(len(rows)), axis=1)
+    noise = (rng.permutation(ranks, axis=1) - rng.permutation(ranks, axis=1)) * 0.5**0.5
+    moved = np.argsort((1 - bandwidth**2) ** 0.5 * ranks + bandwidth * noise)
+    np.put_along_axis(by_column, moved, np.take_along_axis(by_column, order, axis=1), axis=1)
+    return by_column.T
 
 
 def _bandwidth(shape: _Shape, real: np.ndarray, rng: np.random.Generator) -> float:

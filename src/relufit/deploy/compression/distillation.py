@@ -32,6 +32,8 @@ from relufit.training.solvers.minibatch.trainer import Settings
 MAX_INPUTS = 20_000
 MOST_VALUES = 30_000_000  # in the matrix of inputs that the small network learns from
 WIDEST = 256, 128  # that a flash budget tries: for one hidden layer, and for more
+ANCHORS = 20_000  # real rows to make others from; more would be slower and add little
+PEAKS = 64  # the worst fresh rows, round which a still worse one is sought
 FRESH_ROWS = 20_000  # of each kind
 REWEIGHTINGS = 3
 # The sizes that `tolerance` tries, as (depth, width), by rising number of weights.
@@ -155,8 +157,9 @@ class _Lesson:
         self.rng, self.progress, self.done = rng, progress, 0.0
         each = int(np.clip(100 * len(cells), 20_000, 150_000)) + FRESH_ROWS
         each = min(each, MOST_VALUES // full.n_inputs // 2)
-        kinds = [make(cells, full.columns, each, rng) for make in (rows_around, rows_between)]
-        kinds = [within_hull(rows, cells, full.columns, rng) for rows in kinds]
+        self.anchors = anchors = cells[rng.permutation(len(cells))[:ANCHORS]]
+        kinds = [make(anchors, full.columns, each, rng) for make in (rows_around, rows_between)]
+        kinds = [within_hull(rows, anchors, full.columns, rng) for rows in kinds]
         fresh = min(FRESH_ROWS, *(len(rows) // 2 for rows in kinds))
         taught = rng.permutation(np.vstack([rows[fresh:] for rows in kinds]))
         self.inputs, self.targets = full.columns.inputs(taught), full.evaluate(taught)
@@ -216,6 +219,8 @@ class _Lesson:
         full, (cells, expected) = self.full, self.exams[-1]
         errors = [abs(small.evaluate(rows) - answers) for rows, answers in self.exams]
         each, spread = [np.sqrt(np.mean(own**2, axis=0)) for own in errors], expected.std(axis=0)
+        near = self._near_peaks(errors[1])
+        errors.append(abs(small.evaluate(near) - full.evaluate(near)))
         rmse, worst = np.max(each, axis=0), np.vstack(errors[1:]).max(axis=0)
         relative = np.divide(rmse, spread, out=np.zeros_like(rmse), where=spread > 0)
         distance = Compression(
@@ -232,6 +237,16 @@ class _Lesson:
             monotone=full.monotone,
             classes=full.classes,
         )
+
+    def _near_peaks(self, errors: np.ndarray) -> np.ndarray:
+        """Rows close to the worst of those between, since a sample just misses each peak."""
+        rows, columns, rng = self.exams[1][0], self.full.columns, self.rng
+        worst = np.argsort((errors / (errors.max(axis=0) + 1e-300)).max(axis=1))[-PEAKS:]
+        peaks = rows[np.resize(worst, len(rows))]
+        steps = np.nan_to_num(rng.permutation(rows) - rows) * 0.1 * rng.random((len(rows), 1)) ** 2
+        steps *= [column.kind != "text" and not column.binary for column in columns.each]
+        near = np.clip(peaks + steps, np.fmin.reduce(rows), np.fmax.reduce(rows))
+        return within_hull(near, self.anchors, columns, rng)
 
     def distance(self, small: Network) -> float:
         """What a tolerance is held against: the largest over the outputs, rounded or not."""

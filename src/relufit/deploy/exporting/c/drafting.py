@@ -49,12 +49,16 @@ def table_errors(source: Source, kind: type) -> tuple[float, float]:
         return rounding, table.error + rounding
     model = integers.quantised(source, kind)
     x, scale = integers.make_probes(source, model.inputs).inputs, model.inputs.scales[0]
+    low, high = table.polyline.x[[0, -1]]
+    x = x[abs(x[:, 0].clip(low, high) - x[:, 0]) * scale <= 0.5]  # a box may reach further
     y, exact = integers.run(model, x), scale == 1 or source.network.input_names[0] in source.scales
     found = []
     for offset in [0] if exact else [-0.5, 0, 0.5]:
-        at = (x[:, 0] + offset / scale).clip(*table.polyline.x[[0, -1]])
+        at = (x[:, 0] + offset / scale).clip(low, high)
         true = table.target(at)
-        found.append((abs(y.T - [table(at), true]) / table.target.unit(true)).max(axis=1))
+        found.append(
+            (abs(y.T - [table(at), true]) / table.target.unit(true)).max(axis=1, initial=0)
+        )
     return tuple(np.max(found, axis=0).tolist())
 
 
