@@ -29,7 +29,12 @@ class Search:
     refined: bool
     steps: int
     powers: bool = True
+    # A Gaussian kernel on few rows has rival optima, such as one that takes a ripple for noise.
+    # So up to `restart_rows`, it also starts at these (changes of log scale, log nuggets).
+    restarts: tuple[tuple[float, float], ...] = ((0, -14), (1, -10))
+    restart_rows: int = 100
     occam: float = 0.5  # the share of Laplace's penalty that a form pays
+    power_charge: float = 1.5
     shear_charge: float = 0.9  # per entry, since the optimiser's Hessian misses most of so many
     temperature: float = 2.0
 
@@ -39,7 +44,9 @@ THOROUGH = Search(
     refined=True,
     steps=100,
 )
-QUICK = Search((Form(matern52), Form(matern52, product=True)), refined=False, steps=40, occam=0.0)
+QUICK = Search(
+    (Form(matern52), Form(matern52, product=True)), refined=False, steps=40, occam=0, power_charge=0
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,6 +147,7 @@ def fit_teacher(
         likelihood = Likelihood(space, form, features, (y[:most] - centre) / unit, w[:most])
         nll, settings = likelihood.maximised(known.get(form, first), search.steps, search.occam)
         nll += (len(y[:most]) - 1) * np.log(abs(unit))
+        nll += search.power_charge * form.powered
         nll += search.shear_charge * form.sheared * len(space.numbers) * (len(space.numbers) - 1)
         return Process(space, form, settings, centre, unit, nll, X, y, w)
 
@@ -148,7 +156,17 @@ def fit_teacher(
         forms = [replace(form, powered=False) for form in forms]
     elif search.powers:
         forms += [replace(form, powered=True) for form in forms]
-    found = [fitted(form, Settings.first(space, form)) for form in forms]
+    found = []
+    for form in forms:
+        starts = [first := Settings.first(space, form)]
+        if form.profile is gaussian and len(y[:most]) <= search.restart_rows and form not in known:
+            starts += [
+                first._replace(
+                    scales=first.scales + shift, nuggets=np.full_like(first.nuggets, log)
+                )
+                for shift, log in search.restarts
+            ]
+        found.append(min((fitted(form, start) for start in starts), key=lambda p: p.nll))
     for product in (False, True) if search.refined else ():
         if not (kind := [p for p in found if p.form.product == product]):
             continue

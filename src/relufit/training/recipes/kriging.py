@@ -26,7 +26,9 @@ from relufit.training.recipes.sample import Sample
 from relufit.training.recipes.students import CloseStudent, side_by_side
 from relufit.training.solvers.result import Stop
 
-PLAIN = Search((Form(matern52), Form(gaussian, product=True)), refined=False, steps=25, occam=0)
+PLAIN = Search(
+    (Form(matern52), Form(gaussian, product=True)), refined=False, steps=25, restarts=(), occam=0
+)
 LEAST_TARGET = 1e-4  # above zero, so that a logarithm does not magnify the targets' rounding
 FARTHEST_ZERO = 30.0  # standard deviations; from further off, every power is nearly straight
 
@@ -78,6 +80,8 @@ class KrigingRecipe(Recipe):
     work: float = 8e5  # features times the square of the rows that choose the settings
     brief_work: float = 2e5
     fold_steps: int = 60
+    few_rows: int = 40  # so few that settings without a fifth of them are much worse
+    few_rows_folds: int = 20
     # The probe's loss is optimistic, so it must be this far below the leader's. Less will do at
     # `low_noise`, where the loss may be mostly noise and the errors beneath it still far apart.
     lead: float = 0.8
@@ -130,8 +134,11 @@ class KrigingRecipe(Recipe):
         encoding, rows, knots = sample.encoding, sample.rows, sample.encoding.knots
         model = _kriged(sample, job.columns, np.arange(len(rows)), self.search, self.work)
         most, held = _affordable(sample, job.columns, self.work), np.zeros(rows.targets.shape)
-        for fold in job.folds:
-            seen, unseen = sample.train_rows(fold), sample.held_rows(fold)
+        splits = [(sample.train_rows(fold), sample.held_rows(fold)) for fold in job.folds]
+        if sample.independent and len(rows) <= self.few_rows:
+            parts = np.array_split(np.arange(len(rows)), min(self.few_rows_folds, len(rows)))
+            splits = [(np.delete(np.arange(len(rows)), part), part) for part in parts]
+        for seen, unseen in splits:
             for teacher, own in zip(model.teachers, held.T, strict=True):
                 refitted = teacher.refitted(seen[:most], self.fold_steps)
                 if sample.independent:  # a fifth fewer runs can double a simulator's error
