@@ -44,3 +44,10 @@ def test_version_1_of_a_compressed_monotone_network():
     np.testing.assert_allclose(found, released, rtol=1e-10)
     assert network.monotone == {"viscosity_cst": -1}
     assert network.facts["compression"]["rmse"] == network.facts.compression.rmse
+
+
+def test_version_2_of_a_classifier_with_a_calendar():
+    network = load(SAVED / "classifier-v2.npz")
+    shares = network.predict_proba([["2021-06-05", 0.5], ["2021-06-07", 0.5]])
+    np.testing.assert_allclose(shares[:, 1], [0.8545838210179926, 0.2682003975901113], rtol=1e-10)
+    assert network.classes == ("False", "True") and network.facts.target == "late"

@@ -53,7 +53,7 @@ def recipes(
 ) -> list[RacedRecipe]:
     """Every recipe that finished the race, the heaviest first. Losers have weight 0."""
     weights, names = {bag.entry: bag.weights for bag in bags}, prepared.columns.names
-    found = []
+    found, total = [], sum(weight.mean() for bag in bags for weight in bag.weights)
     for entry in entries:
         own, errors = weights.get(entry, []), prepared.outputs(entry.held) - held.targets
         read = {int(prepared.order[j]) for member in entry.members for j in member.model.columns}
@@ -61,7 +61,7 @@ def recipes(
             RacedRecipe(
                 entry.recipe.name,
                 len(own),
-                float(sum(weight.mean() for weight in own)),
+                float(sum(weight.mean() for weight in own) / total),
                 (_rmse(errors, held.weights) * prepared.scaling.scale).tolist(),
                 [names[j] for j in sorted(read)],
             )

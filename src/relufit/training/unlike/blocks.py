@@ -51,7 +51,8 @@ class Blocking:
             blocks += [] if grouped else self._subjects(sample, importance, dates)
         axes = sample.encoding.axes
         numbers = [j for j in ranked if axes[j].places is not None and not axes[j].straight]
-        blocks = blocks or self._ends(sample, numbers)
+        # No hour or day of the year lies beyond the data.
+        blocks = blocks or self._ends(sample, [j for j in numbers if not each[j].cycle])
         return [b for b in blocks if len(b.test) and len(b.train) >= self.least_rows]
 
     def _later(self, sample: Sample, column: int) -> list[Block]:
