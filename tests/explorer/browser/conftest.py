@@ -23,6 +23,11 @@ BROWSERS = {  # the programs to look for, and how to start one
 }
 KEPT = ("", ".csv", ".json")  # the suffixes of a finished download
 PATIENCE = 120  # seconds
+FOLLOW_LINK = """(state) => new Promise((done) => {
+  history.replaceState(null, "", "#elsewhere");
+  addEventListener("hashchange", () => done(), { once: true });
+  location.hash = state;
+})"""
 SUPERSCRIPTS = str.maketrans("\u2212\u207b⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789", ",")
 
 
@@ -76,7 +81,11 @@ class Visitor:
         page.on("request", lambda r: r.url.startswith(own) or self.faults.append(r.url))
 
     def go(self, state=""):
-        self.page.goto(f"{self.address}#{state}")
+        """As a link does, even one to the address that the tab already has."""
+        if self.page.url.startswith(self.address):
+            self.page.evaluate(FOLLOW_LINK, state)
+        else:
+            self.page.goto(f"{self.address}#{state}")
         if step := re.search(r"step=(\d)", state):
             self.page.get_by_text(f"Step {step[1]} of 8").wait_for()
         return self.settle()
@@ -198,6 +207,7 @@ def saved_tab(browser, downloads, saved_address):
 def borrowed(tab):
     """Tests share a tab, since loading is the main cost."""
     tab.faults.clear()
+    tab.page.bring_to_front()
     yield tab
     assert tab.faults == []
 

@@ -24,7 +24,8 @@ def field(visitor, name):
 
 def type_in(visitor, **values):
     for name, value in values.items():
-        field(visitor, name).fill(value)
+        field(visitor, name).select_text()
+        field(visitor, name).press_sequentially(value)
         field(visitor, name).press("Enter")
     return visitor.settle()
 

@@ -39,11 +39,13 @@ def test_a_typed_formula_is_fitted_and_a_wrong_one_explained(live):
 def test_a_drawn_line_becomes_the_target(live):
     page = live.go("step=4&target=drawing&pieces=1").page
     box = page.get_by_role("application").bounding_box()
-    page.mouse.move(box["x"] + 2, box["y"] + 0.75 * box["height"])
+    rows = [round(box["y"] + share * box["height"]) for share in (0.75, 0.25)]  # whole pixels
+    page.mouse.move(box["x"] + 2, rows[0])
     page.mouse.down()
-    page.mouse.move(box["x"] + box["width"] - 2, box["y"] + 0.25 * box["height"])
+    page.mouse.move(box["x"] + box["width"] - 2, rows[1])
     page.mouse.up()
-    assert_allclose(np.array(knots(live.settle()), float), [[0, -0.55], [1, 0.55]], atol=0.03)
+    heights = [1.1 - 2.2 * (row - box["y"]) / box["height"] for row in rows]
+    assert_allclose(np.array(knots(live.settle()), float).T, [[0, 1], heights], atol=0.03)
     page.get_by_role("application").press("ArrowDown")
     assert live.settle().number("worst") == pytest.approx(0.09, abs=0.02)
 

@@ -24,7 +24,7 @@ def test_page_is_readable_on_a_phone(browser, tmp_path, width):
         page.goto((tmp_path / "report.html").as_uri())
         found = page.evaluate(
             """() => ({
-              width: document.documentElement.scrollWidth,
+              excess: document.documentElement.scrollWidth - document.documentElement.clientWidth,
               zooms: [...document.images].map((image) => image.width / image.naturalWidth),
               lines: [...document.querySelectorAll(".numbers td + td")].map((cell) => {
                 const text = document.createRange();
@@ -33,5 +33,5 @@ def test_page_is_readable_on_a_phone(browser, tmp_path, width):
               }),
             })"""
         )
-        assert found["width"] == width and set(found["lines"]) == {1}
+        assert found["excess"] == 0 and set(found["lines"]) == {1}
         assert min(found["zooms"]) * 10 * 96 / 72 >= 9  # pixels of a 10-point label

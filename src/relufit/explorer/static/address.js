@@ -39,6 +39,7 @@ export function keepInAddress(own) {
   const state = {};
   let listener = () => {};
   let waiting = 0;
+  let known = ""; // the address as it was last read or written
 
   function address() {
     const given = new URLSearchParams();
@@ -48,23 +49,28 @@ export function keepInAddress(own) {
     return `${location.href.split("#")[0]}#${given}`;
   }
 
+  function record(how) {
+    history[how](null, "", address());
+    known = location.hash;
+  }
+
   function amend() {
     clearTimeout(waiting);
     waiting = 0;
-    history.replaceState(null, "", address());
+    if (location.hash === known) record("replaceState"); // or Back was pressed, and is yet to be read
   }
 
   function set(changes) {
     const moves = "step" in changes && changes.step !== state.step;
     if (moves) amend();
     Object.assign(state, changes);
-    if (moves) history.pushState(null, "", address());
+    if (moves) record("pushState");
     else waiting ||= setTimeout(amend, PAUSE); // not put off by later changes, which may never end
     listener();
   }
 
   function read() {
-    const given = new URLSearchParams(location.hash.slice(1));
+    const given = new URLSearchParams((known = location.hash).slice(1));
     for (const [key, field] of Object.entries(fields)) {
       state[key] = (given.has(key) ? field.read(given.get(key)) : undefined) ?? field.initial;
     }
