@@ -10,6 +10,7 @@ import pytest
 QUIET = ["background-networking", "component-update", "sync", "quic", "gpu"]
 FIREFOX_SETTINGS = {
     "network.dns.disabled": True,
+    "ui.useOverlayScrollbars": 1,  # as on a phone, where they take no room
     "network.captive-portal-service.enabled": False,
     "security.fileuri.strict_origin_policy": True,  # as users have it; Playwright turns it off
 }
