@@ -42,6 +42,7 @@ def workbook(rows, formats=()):
         "NY,19.6,54 SC,5.4,32 SD,0.9,77",
         "Colgate,3,1 Colgate_Total,5,2",
         "Colgate,3,1 Colgate_Total,3,1",
+        "Aim,9,9 Crest,1,2 Colgate,3,1 Colgate_Total,4,3 Oral,2,2",
         "Bypass,1,4 Subtotal_gastrectomy,2,4 Sleeve,1,4 Bypass,2,3 Subtotal_gastrectomy,3,7",
         "Shell,4,7 BP,3,9 Eni,5,6 Esso,4,8 Total,6,7",
         "Good,3,1 Poor,1,3 Average,2,2",

@@ -1,5 +1,6 @@
 import gzip
 import io
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -292,3 +293,27 @@ def test_an_unnamed_frame_saved_with_its_index_keeps_its_header(width, separator
     table = read(frame.to_csv(sep=separator))
     assert len(table.row_indexes) == 1
     assert table.frame.iloc[:, 1:].to_dict("list") == frame.rename(columns=str).to_dict("list")
+
+
+@pytest.mark.parametrize("form", ["{},{},{}", "{};{};{}", "{:>8}{:>8}{:>12}"])
+def test_odd_lines_far_down_a_long_file(form):
+    header = form.format("k", "y1", "kind")
+    lines = [header, *(form.format(k, k % 7 - 0.5, "steel") for k in range(12_000))]
+    lines[9001] = form.format(9000, "", "cast iron")
+    for odd in ("", header, "  # paused for 10 minutes at 12:00, by Ann", "-" * 28, "Restarted"):
+        lines.insert(7000, odd)
+    frame = read("\n".join([*lines, "", "End of run 4"])).frame
+    assert frame["k"].tolist() == list(range(12_000))
+    assert frame["y1"].isna().sum() == 1 and frame["kind"].iloc[9000] == "cast iron"
+
+
+def test_a_gzip_past_the_limit_is_not_held_in_memory(monkeypatch):
+    monkeypatch.setattr("relufit.tables.sources._HELD_BYTES", 2**10)
+    packed = gzip.compress(b"x\n" + b"1\n" * 2**19, 1)
+    assert len(read_table(packed).frame) == 2**19
+    tracemalloc.start()
+    with pytest.raises(ValueError, match="more than 100 MiB"):
+        read_table(packed * 101, max_bytes=100 * 2**20)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30 * 2**20

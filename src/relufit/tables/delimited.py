@@ -59,11 +59,20 @@ class _Lines:
         is_odd[1:] |= sizes[:-1] == 0
         for n in heading[:9]:
             is_odd |= (sizes == sizes[n - 1]) & (first == first[n - 1]) & (last == last[n - 1])
-        wordy = np.flatnonzero(last - np.uint8(ord("0")) > 9)
-        for eighths in range(8):  # a few probes find a digit in most of them
-            probes = self.bytes.take(self.starts[wordy] + sizes[wordy] * eighths // 8, mode="clip")
-            wordy = wordy[probes - np.uint8(ord("0")) > 9]
-        is_odd[[i for i in wordy.tolist() if not re.search(r"\d", self[i + 1])]] = True
+        # Rows have digits, unless the first has none. A few probes find one in most lines.
+        sign = rb"\d" if re.search(r"\d", self[heading.stop]) else rb"\w"
+        is_sign = np.array([bool(re.match(sign, bytes([byte]))) for byte in range(256)])
+        left = np.flatnonzero(~is_sign[last])
+        for eighths in range(8):
+            left = left[
+                ~is_sign[
+                    self.bytes.take(self.starts[left] + sizes[left] * eighths // 8, mode="clip")
+                ]
+            ]
+        is_odd[[i for i in left.tolist() if not re.search(sign, self[i + 1].encode())]] = True
+        if b"#" in self.data:
+            indented = [found.end() for found in re.finditer(rb'\n[ \t"]+#\s', self.data)]
+            is_odd[np.searchsorted(self.starts, indented) - 1] = True
         return (np.flatnonzero(is_odd) + 1).tolist()
 
 

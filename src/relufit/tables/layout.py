@@ -174,7 +174,9 @@ def data_lines(
             end = n
     blanks, asides, continued = set[int](), set[int](), 0
     for n in sorted(n for n in suspects if start < n <= end and n not in options.skip_row):
-        is_prose = len(row := row_at(n)) == 1 < len(pattern.kinds) and not pattern.may_be_row(row)
+        row = row_at(n)
+        is_lone = (sum(map(bool, row)) if pattern.spaced else len(row)) == 1 < len(pattern.kinds)
+        is_prose = is_lone and not pattern.may_be_row(row)
         looks = [*pattern.looks(row).values()]
         if (
             pattern.is_aside(row)

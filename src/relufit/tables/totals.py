@@ -16,7 +16,7 @@ CLOSING_ROWS = 10
 SURE = 3  # columns that agree; Max may be a name, and have the largest value by chance
 
 _SUM = "tota(?:ls?|le|al|ux)|sum|summe|somme|suma|gesamt(?:summe)?|overall|合[计計]"
-_TOTAL = re.compile(rf"(?:.* )?(?:sub-? ?)?(?:{_SUM})\b.*")
+_TOTAL = re.compile(rf"(?:(.*?) )??(?:grand )?(?:sub-? ?)?(?:{_SUM})\b[ :]*(.*)")
 _STATISTICS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("mean", "average", "avg", "mittelwert"), np.nanmean),
     **dict.fromkeys(("min", "minimum"), np.nanmin),
@@ -47,7 +47,17 @@ def total_rows(
         if not (labels or is_suspect):
             return []
         numbers = _numbers(columns, slice(None), habits)
-        agreeing = {k: _agreeing(k, rows, numbers, is_data) for k, rows in labels.items()}
+        data = numbers[is_data]
+        whole = (
+            np.nansum(data, 0) / ((abs(data) > 0).sum(0) > 1),
+            np.nanmean(data, 0) / (len(data) > 2),
+        )
+        agreeing = {
+            label: _statistic_agrees(label, numbers[rows[0]], data)
+            if label in _STATISTICS
+            else _sums_agree(label, rows, columns, numbers, is_data, *whole)
+            for label, rows in labels.items()
+        }
         least = 1 if sum(agreeing.values()) >= SURE else SURE
         found = sorted({row for k, rows in labels.items() if agreeing[k] >= least for row in rows})
         if is_suspect and last not in found:
@@ -90,39 +100,56 @@ def _numbers(columns: Loaded, rows: slice, habits: Habits) -> np.ndarray:
     return np.column_stack([*map(numbers, columns)])
 
 
-def _agreeing(label: str, rows: list[int], numbers: np.ndarray, is_data: np.ndarray) -> int:
-    """How many columns hold what the label says, in the worst of its rows. One sum is SURE."""
-    data, after = numbers[is_data], 0
-    for row in sorted(set(rows)):
-        value = numbers[row]
-        filled = (~np.isnan(value)).sum()
-        half = max(filled / 2, 1)
-        digits = np.array([len(f"{x:.9f}".rstrip("0").partition(".")[2]) for x in value])
-        slack = np.maximum(0.5 * 10.0**-digits, 1e-9 * abs(value))  # half the last digit shown
-        if label in _STATISTICS:
-            hits = (
-                abs(_STATISTICS[label](data, axis=0) - value) <= slack
-                if len(data) > 1
-                else slack < 0
-            )
-            is_mean = _STATISTICS[label] is np.nanmean and len(data) > 2 and (hits * digits).any()
-            return (SURE if is_mean else int(hits.sum())) * bool(hits.sum() >= half)
-        is_mean = len(data) > 2 and (abs(np.nanmean(data, 0) - value) <= slack).sum() >= max(
-            filled, 2
-        )
+def _slack(figures: np.ndarray) -> np.ndarray:
+    """Half of the last digit that each shows."""
+    digits = np.array([len(f"{x:.9f}".rstrip("0").partition(".")[2]) for x in figures])
+    return np.maximum(0.5 * 10.0**-digits, 1e-9 * abs(figures))
+
+
+def _statistic_agrees(label: str, figures: np.ndarray, data: np.ndarray) -> int:
+    """In how many columns, if in half of them. A mean with decimals is SURE."""
+    if len(data) < 2:
+        return 0
+    hits = abs(_STATISTICS[label](data, axis=0) - figures) <= _slack(figures)
+    is_mean = (
+        _STATISTICS[label] is np.nanmean and len(data) > 2 and (hits & (figures % 1 > 0)).any()
+    )
+    return (SURE if is_mean else int(hits.sum())) * bool(
+        2 * hits.sum() >= (~np.isnan(figures)).sum()
+    )
+
+
+def _sums_agree(
+    label: str,
+    rows: list[int],
+    columns: Loaded,
+    numbers: np.ndarray,
+    is_data: np.ndarray,
+    sums: np.ndarray,
+    means: np.ndarray,
+) -> int:
+    """SURE if each row holds the sums of the table or of its group, and 1 if that is one row."""
+    name = "".join(_TOTAL.findall(label)[0])  # of the group, as in North total
+    for row in rows:
+        figures, slack = numbers[row], _slack(numbers[row])
+        filled = max((~np.isnan(figures)).sum(), 1)
+        is_mean = (abs(means - figures) <= slack).sum() >= max(filled, 2)
+        if is_mean and not name and (figures % 1 > 0).any():
+            continue
         slack = np.where(
-            digits > 0, 4 * slack, np.minimum(2e-3 * abs(value), 3)
-        )  # terms were rounded too
-        is_whole = (abs(np.nansum(data, 0) - value) <= slack) & ((abs(data) > 0).sum(0) > 1)
-        # A subtotal holds the sums of some of the rows right above it.
-        sums = np.nancumsum(numbers[after:row][is_data[after:row]][::-1], axis=0)
-        hits = ((abs(sums - value) <= slack) & (value != 0)).sum(axis=1)
-        is_copy = bool(len(hits) and hits[0] >= filled > 0)  # the total of one row
-        if not (
-            is_mean or is_whole.any() or (hits[1:] >= half).any() or (is_copy and len(rows) > 1)
-        ):
-            return int(is_copy)
-        after = row + 1
+            figures % 1 > 0, 4 * slack, np.minimum(2e-3 * abs(figures), 3)
+        )  # as terms are rounded
+        if (abs(sums - figures) <= slack).any():
+            continue
+        group = []
+        for above in reversed(range(row)):
+            texts = (folded(c.distinct[c.codes[above]]) for c in columns if isinstance(c, Cells))
+            if not (name in texts if name else is_data[above]) and (is_data[above] or not name):
+                break
+            group += [above] * bool(is_data[above])
+        hits = ((abs(np.nansum(numbers[group], 0) - figures) <= slack) & (figures != 0)).sum()
+        if 2 * hits < filled or (len(group) == 1 and (hits < filled or len(rows) == 1)):
+            return int(hits == filled and len(rows) == 1)
     return SURE
 
 

@@ -124,3 +124,20 @@ def test_show_measures_on_a_table(predict, relufit):
     assert shown.out.splitlines()[1].split()[-4:] == ["2", "rows", "3", "-8.000"]
     assert "no column 'costs'" in relufit("show", "model.npz", "new.csv", "-t", "costs").err
     assert "end in .html" in relufit("show", "model.npz", "-o", "report.pdf").err
+
+
+def test_every_row_gets_a_prediction_C47(predict):
+    rows = "".join(f"{who},{k},02,0,1970-01-01\n" for k, who in enumerate(["Ann", "Bob", "Max"]))
+    assert predicted(predict("who," + HEADER + rows)) == [100, 101, 102]
+
+
+def test_a_column_that_the_model_does_not_use_never_blocks(predict):
+    rows = "".join(f'"{cell}",1,02,0,1970-01-01\n' for cell in ("1,500", "7", "oops", "inf"))
+    assert predicted(predict("junk," + HEADER + rows)) == [101] * 4
+
+
+def test_a_fit_remembers_its_units_C49(relufit):
+    Path("in.csv").write_text("mass,y\n" + "".join(f"{k} kg,{2 * k}\n" for k in range(50, 70)))
+    assert relufit("fit", "in.csv", "-t", "y", "--effort", "fast", "-o", "m.npz").code == 0
+    Path("new.csv").write_text("mass\n60 lb\n")
+    assert "was fitted in 'kg'" in relufit("predict", "m.npz", "new.csv").err
