@@ -102,7 +102,7 @@ def test_monotone_holds_beside_categories_gaps_and_after_saving(r, tmp_path):
         along_a = model.predict(pd.DataFrame({"a": line, "g": g, "h": h, "b": 0.3}))
         along_b = model.predict(pd.DataFrame({"a": np.nan, "g": g, "h": h, "b": 5 * line}))
         assert np.diff(along_a).min() > -1e-9 and np.diff(along_b).max() < 1e-9
-        assert g != 2 or along_a[2000] - along_a[1000] > 0.7  # where the data rise by 1
+        assert g != 2 or along_a[2000] - along_a[1000] == pytest.approx(1, abs=0.15)
 
 
 def test_huber_shrugs_off_wild_targets(r):
@@ -118,14 +118,15 @@ def test_a_quantile_loss_finds_the_quantile(r, loss, share):
     y = np.sin(4 * X[:, 0]) + (0.2 + X[:, 1]) * r.exponential(size=12_000)
     truth = np.sin(4 * X[:, 0]) - (0.2 + X[:, 1]) * np.log(1 - share)
     own, trees = (
-        model.fit(X[:2000], y[:2000]).predict(X[2000:])
+        model.fit(X[:2000], y[:2000]).predict(X)
         for model in (
             ReluRegressor(loss=loss, n_jobs=1),
             HistGradientBoostingRegressor(loss="quantile", quantile=share),
         )
     )
-    assert np.mean(y[2000:] < own) == pytest.approx(share, abs=0.04)
-    assert rmse(own, truth[2000:]) < rmse(trees, truth[2000:])
+    assert np.mean(y[2000:] < own[2000:]) == pytest.approx(share, abs=0.03)
+    assert np.mean(y[:2000] < own[:2000]) == pytest.approx(share, abs=0.03)
+    assert rmse(own[2000:], truth[2000:]) < rmse(trees[2000:], truth[2000:])
 
 
 @pytest.mark.parametrize("kind", ["lookup", "parity", "yes or no", "counts"])

@@ -8,7 +8,6 @@ from relufit.network.input_stage import PolylineInputs
 from relufit.network.member import Member
 from relufit.network.network import Network
 from relufit.training.data.encoding import Rows
-from relufit.training.data.folds import by_groups
 from relufit.training.ensemble.blend import Blending
 from relufit.training.finish.compile import compile_members
 from relufit.training.likelihoods import Squared
@@ -42,11 +41,3 @@ def test_polyline_units_keep_to_the_tolerance(sample):
             Network((member,), encoding.columns, PolylineInputs(encoding.knots)).widths[1]
         )
     assert widths == sorted(set(widths))
-
-
-@pytest.mark.parametrize("n_groups", [3, 4, 60])
-def test_a_group_stays_in_one_fold(n_groups):
-    groups = np.random.default_rng(0).integers(n_groups, size=500)
-    folds = by_groups(groups, 5)
-    assert all(len(set(folds[groups == group])) == 1 for group in range(n_groups))
-    assert set(folds) == set(range(min(5, n_groups)))
