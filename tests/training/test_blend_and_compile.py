@@ -27,7 +27,7 @@ def test_blend_is_as_good_as_a_search_of_the_simplex():
 
 
 def test_polyline_units_keep_to_the_tolerance(sample):
-    recipe = NewtonRecipe("newton", steps=12, small_hidden=(8, 8), pieces=8)
+    recipe = NewtonRecipe("newton", steps=12, hidden=(8, 8), pieces=8)
     trained = recipe.train(sample, Job(recipe, (0,), (0, 1, 2)), seed=0)[0].model
     encoding, positions = sample.encoding, sample.rows.inputs
     smooth = trained.predict(encoding.knots, positions)

@@ -40,7 +40,7 @@ def test_workers_give_the_same_model(alone):
 @pytest.mark.parametrize(
     ("recipe", "tolerance"),
     [
-        (NewtonRecipe("", steps=6, small_hidden=(6, 6), pieces=6), 1e-2),
+        (NewtonRecipe("", steps=6, hidden=(6, 6), pieces=6), 1e-2),
         # Rounding picks the eigenvectors of a covariance of low rank, so these runs drift apart.
         (
             MinibatchRecipe("", (15, 15), EmbeddingShape(8, 2, 1), Settings(300, 32, 0.02, 0.1)),

@@ -31,7 +31,7 @@ class Blend:
 
 @dataclass(frozen=True)
 class Blending:
-    evenness: float = 10.0  # rows' worth of pull towards equal weights: few rows choose badly
+    evenness: float = 3.0  # rows' worth of pull towards equal weights: few rows choose badly
     least_share: float = 0.06  # a recipe below it is not worth its place in the network
     # On fewer rows, the shares would flatter the rows that chose them. So each fifth of those rows
     # is predicted with shares that the others chose.

@@ -23,8 +23,9 @@ from relufit.training.finish.compile import compile_members
 from relufit.training.likelihoods.classes import LOG_ODDS
 from relufit.training.likelihoods.poisson import LOG
 from relufit.training.prepared import Prepared
+from relufit.training.recipes.sample import Sample
 
-COMPILE_ROWS = 1000
+COMPILE_ROWS, SHIFT_ROWS = 1000, 8000
 EXP_STEPS = 0.01, 0.1  # between the kinks of exp; a step h misses by h^2 / 12 of the value at most
 LEAST_LOG = -9.0  # of a prediction over the mean target, unless a target is smaller still
 MOST_LOG_ODDS = 16.0
@@ -83,10 +84,13 @@ class Assembling:
         members = compile_members(trained, weights, knots, np.vstack([rows, more]), tolerance)
 
         floor, room = self._limits(prepared, blend, bags)
+        shift = blend.shift
+        if shift.any() and sample.independent:
+            shift = shift + _shift_correction(sample, bags)
         basis = None if prepared.components is None else prepared.components.basis
         for k, (model, weight) in enumerate(zip(trained, weights, strict=True)):
             *hidden, last = members[k].layers
-            last = replace(last, bias=last.bias + blend.shift)
+            last = replace(last, bias=last.bias + shift)
             if basis is not None:
                 last, weight = Layer(last.weights @ basis, last.bias @ basis), weight[0]
             if link is LOG or model.zero is not None:
@@ -96,7 +100,7 @@ class Assembling:
             else:
                 gain, offset, bends = _line(scaling.centre, scaling.scale, floor, room)
             units = Layer(last.weights * gain, last.bias * gain + offset, PolylineUnits(bends))
-            level = floor * np.mean(sum(weights)).round(12) * (model is trained[-1])
+            level = floor * np.mean(sum(weights)).round(12) * (k == len(trained) - 1)
             members[k] = replace(
                 members[k], layers=(*hidden, units, Layer(np.diag(weight * room), level))
             )
@@ -120,6 +124,28 @@ class Assembling:
             low + (link is LOG) * 1e-12 * scaling.scale, high
         )
         return floor, (ceiling - floor) * (1 - 1e-13)  # so that rounding cannot pass the ceiling
+
+
+def _shift_correction(sample: Sample, bags: Sequence[Bag]) -> np.ndarray:
+    """The held-out rows are few, so the shift that they call for is noisy. A control variate is the
+    shift that those rows call for from members that saw them, beside that of all rows."""
+    knots, rows, likelihood = sample.encoding.knots, sample.rows, sample.likelihood
+
+    def delivered(inputs: np.ndarray) -> np.ndarray:
+        pairs = (pair for bag in bags for pair in zip(bag.members, bag.weights, strict=True))
+        return np.sum([weight * member.predict(knots, inputs) for member, weight in pairs], axis=0)
+
+    def next_fold(fold: int) -> np.ndarray:
+        inputs = rows.inputs[sample.held_rows(fold)]
+        if sample.folds.raced == 1:
+            return delivered(inputs)
+        members = ((sum(bag.weights), bag.entry.members[fold - 1].model) for bag in bags)
+        return np.sum([share * model.predict(knots, inputs) for share, model in members], axis=0)
+
+    every, held = rows.take(slice(SHIFT_ROWS)), rows.take(sample.judged_rows)
+    seen = np.concatenate([next_fold(fold) for fold in sample.raced_folds])
+    on_all = likelihood.best_shift(delivered(every.inputs), every.targets, every.weights)
+    return on_all - likelihood.best_shift(seen, held.targets, held.weights)
 
 
 def _line(centre: np.ndarray, scale: np.ndarray, floor: np.ndarray, room: np.ndarray) -> _Ending:

@@ -46,7 +46,6 @@ class MinibatchRecipe(Recipe):
     clearly: float = 2.0
     doubt: float = 1.0  # standard errors, within which a later check is preferred
     longer: float = 2.5  # how much longer refits run, if the race's run was still learning
-    raced_worth: float = 4  # a race's member counts as its share of the rows to this power
     most_channels: int = 160  # over all columns
     most_pieces: int = 8000  # over all columns
     wide_sparsity: float = 0.2  # among hundreds of columns, keeps the idle ones' noise out
@@ -91,10 +90,10 @@ class MinibatchRecipe(Recipe):
     def bag(
         self, sample: Sample, entry: Entry, refitted: Sequence[Trained], room: int
     ) -> list[tuple[Mlp, float]]:
-        """The race's members fill the room. They saw fewer rows, so they count for less."""
+        """The race's members fill the room. They count for less if they ran less long."""
         room = 0 if self.remembers else room
         raced = entry.members[: max(room - len(refitted), not refitted)]
-        worth = (1 - 1 / sample.folds.count) ** self.raced_worth / self.member_cost(entry)
+        worth = 1 / self.member_cost(entry)
         return [(as_mlp(m), 1.0) for m in refitted] + [(as_mlp(m), worth) for m in raced]
 
     def sized(self, sample: Sample, columns: int) -> "MinibatchRecipe":

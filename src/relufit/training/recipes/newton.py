@@ -42,13 +42,11 @@ class NewtonRecipe(Recipe):
     steps: int = 40
     work: float = 5e9  # operations per step; up to three times as many on a large table
     hidden: tuple[int, ...] = (12, 12, 12)
-    small_hidden: tuple[int, ...] = (20, 20, 20)  # for under `small_below` rows times outputs
-    small_below: int = 500
     pieces: int = 20  # per number, as far as `most_pieces` over all columns allows
     most_pieces: int = 400
     most_columns: int = 150
     most_levels: int = 150  # in all; each costs a column of the Jacobian per channel
-    most_outputs: int = 6
+    most_outputs: int = 24
     settings: lm.Settings = field(default_factory=lm.Settings)
     first_noise: float = 0.05
     patience: int = 6  # steps
@@ -56,7 +54,7 @@ class NewtonRecipe(Recipe):
     probe_steps: int = 14
     least_probe_work: float = 1e9
     finishing_steps: int = 5  # in which a member takes in the rows that it had held out
-    low_noise: float = 0.005  # as a loss, on targets of variance 1
+    lag: float = 1.3  # how many times the leader's loss the probe may have
     wide_delta: bool = True
     screening: Screening = field(default_factory=Screening)
     screens: bool = False  # whether each member chooses its own few columns
@@ -131,12 +129,7 @@ class NewtonRecipe(Recipe):
         """Whether Gauss-Newton, given its full steps and rows, may beat the leader."""
         held = np.array([probe.held, leader.held])
         own, best = sample.row_losses(held, sample.held_rows(0)).mean(axis=1)
-        if probe.notes.coverage < 0.5:
-            # It saw few of the rows. Where the noise is low, more of them help it most.
-            return bool(own < best * (1.5 if best < self.low_noise else 1.15))
-        if len(sample.rows) < self.small_below:  # one fold says little, and all cost little
-            return bool(own < 3 * best)
-        return bool(own < best * (1.3 if best < self.low_noise else 1.0))
+        return bool(own < self.lag * best)
 
     def _screened(
         self, sample: Sample, fold: int, guess: Sequence[int], seed: int
@@ -159,7 +152,7 @@ class NewtonRecipe(Recipe):
     ) -> Trained:
         pieces = min(self.pieces, self.most_pieces // len(columns))
         channels = channels_for(sample.encoding, columns, pieces)
-        hidden = self.small_hidden if sample.rows.targets.size < self.small_below else self.hidden
+        hidden = (*self.hidden[:-1], max(self.hidden[-1], sample.n_outputs + 6))
         available, outputs = sample.train_rows(fold), sample.n_outputs
         rows = sample.rows.take(available[: _affordable_rows(channels, hidden, outputs, work)])
         design = design_on(channels, rows.inputs)
