@@ -16,7 +16,7 @@ def rmse(a, b):
     return np.sqrt(np.mean((a - b) ** 2))
 
 
-@pytest.mark.parametrize("rows", [12, 13])
+@pytest.mark.parametrize("rows", [14, 15])
 @pytest.mark.parametrize("product", [False, True])
 @pytest.mark.parametrize("profile", [gaussian, matern32, matern52])
 def test_the_gradient_matches_finite_differences(profile, product, rows):

@@ -129,7 +129,8 @@ class Likelihood:
         in_Z[:numbers] += SHEAR * settings.shear.T @ in_Z[:numbers]
         in_terms = settings.terms
         if form.warped:
-            in_terms = in_terms + self.warps.pull_back(settings.terms, (in_Z * scales)[:numbers])
+            pulled = self.warps.pull_back(settings.terms, (in_Z * scales)[:numbers])
+            in_terms = in_terms + pulled * self.warps.free
         spread = (settings.scales - settings.scales.mean()) * form.product
         return nll + (
             np.sum(settings.terms**2) + np.sum(settings.shear**2) + spread @ spread

@@ -9,6 +9,7 @@ so that c = 0 leaves it as it is. The b_k are smooth, and sized so that c is sta
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -58,6 +59,7 @@ class Warps:
 
     def __init__(self, unit: np.ndarray) -> None:
         piece = np.clip(unit * PIECES, 0, PIECES - 1).astype(np.intp)
+        self.unit = unit
         self.along = unit * PIECES - piece
         self.piece = piece + PIECES * np.arange(len(unit))[:, None]
 
@@ -65,6 +67,12 @@ class Warps:
         """(numbers, rows) from c (numbers, TERMS)."""
         rises = np.exp(terms @ _BASIS.T) / PIECES
         return rises.cumsum(axis=1).take(self.piece) + (self.along - 1) * rises.take(self.piece)
+
+    @cached_property
+    def free(self) -> np.ndarray:
+        """(numbers, TERMS): two values pay for a term, or a grid's levels would be moved at will."""
+        distinct = np.count_nonzero(np.diff(np.sort(self.unit)), axis=1) + 1
+        return 2 * np.arange(TERMS) + 5 <= distinct[:, None]
 
     def pull_back(self, terms: np.ndarray, gradient: np.ndarray) -> np.ndarray:
         """The gradient in c, from that in the polylines' values."""
