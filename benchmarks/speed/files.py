@@ -24,6 +24,8 @@ def tables() -> Iterator[Row]:
         forms = {
             "20 numbers": (numbers, {}),
             "20 numbers with decimal commas": (numbers, {"sep": ";", "decimal": ","}),
+            "2 numbers": (numbers.iloc[:, :2], {}),
+            "20 numbers between spaces": (numbers, {"sep": " "}),
             "10 numbers, quoted text and a time": (mixed, {}),
         }
         for name, (frame, form) in forms.items():

@@ -299,7 +299,7 @@ def test_an_unnamed_frame_saved_with_its_index_keeps_its_header(width, separator
 def test_odd_lines_far_down_a_long_file(form):
     header = form.format("k", "y1", "kind")
     lines = [header, *(form.format(k, k % 7 - 0.5, "steel") for k in range(12_000))]
-    lines[9001] = form.format(9000, "", "cast iron")
+    lines[9001:9003] = form.format(9000, 1, "cast iron"), form.format(9001, "", "steel")
     for odd in ("", header, "  # paused for 10 minutes at 12:00, by Ann", "-" * 28, "Restarted"):
         lines.insert(7000, odd)
     frame = read("\n".join([*lines, "", "End of run 4"])).frame

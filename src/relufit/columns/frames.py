@@ -3,7 +3,7 @@
 import datetime
 import numbers
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
@@ -16,7 +16,7 @@ LEAST_BLOCK_ROWS = 4096
 class RawColumn:
     values: np.ndarray
     categorical: bool = False  # declared so by its frame: text even if its values are numbers
-    unit: str = ""  # from the frame's attrs["units"], where `read_table` leaves it
+    unit: str = ""
 
 
 def frame_names(X: Any) -> list[str] | None:
@@ -29,15 +29,19 @@ def _is_arrow(X: Any) -> bool:
     return type(X).__module__.startswith("pyarrow") and hasattr(X, "column_names")
 
 
+def units_of(X: Any) -> dict[Any, str]:
+    """By name, how the columns of a pandas frame or series were written, as `read_table` notes."""
+    units = X.attrs.get("units") if hasattr(X, "iloc") else None
+    return {name: str(unit) for name, unit in units.items()} if isinstance(units, dict) else {}
+
+
 def raw_columns(X: Any) -> list[RawColumn]:
     if _is_arrow(X):
         X = X.to_pandas()
     if hasattr(X, "columns"):
         series = X.get_columns() if hasattr(X, "get_columns") else [s for _, s in X.items()]
-        units = X.attrs.get("units") if hasattr(X, "iloc") else None
-        if isinstance(units, dict):
-            return [replace(_raw_column(s), unit=str(units.get(s.name) or "")) for s in series]
-        return [_raw_column(column) for column in series]
+        units = units_of(X)
+        return [_raw_column(s, units.get(s.name, "") if units else "") for s in series]
     return [RawColumn(column) for column in as_matrix(X).T]
 
 
@@ -70,15 +74,15 @@ def as_matrix(X: Any) -> np.ndarray:
     return matrix
 
 
-def _raw_column(series: Any) -> RawColumn:
+def _raw_column(series: Any, unit: str) -> RawColumn:
     if isinstance(series.dtype, np.dtype):  # spelling a type out takes longer than all the rest
-        return RawColumn(series.to_numpy())
+        return RawColumn(series.to_numpy(), unit=unit)
     kind = str(series.dtype).lower()
     if getattr(series.dtype, "tz", None) is not None:
         return RawColumn(series.dt.tz_convert(None).to_numpy(), unit="UTC")
     if kind.startswith("period"):
         series = series.dt.to_timestamp()
-    return RawColumn(series.to_numpy(), kind.startswith(("categor", "enum")))
+    return RawColumn(series.to_numpy(), kind.startswith(("categor", "enum")), unit)
 
 
 def items(values: np.ndarray) -> list[Any]:

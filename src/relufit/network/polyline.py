@@ -42,6 +42,7 @@ class Polyline:
     x_name: str | None = None
     y_name: str | None = None
     log: str = ""
+    x_unit: str | None = None  # how x was written in its table, if that is known
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "dates", bool(self.dates) or holds_dates(self.x))
@@ -60,7 +61,9 @@ class Polyline:
             )
         if self.outside not in ("extend", "hold"):
             raise ValueError(f"outside must be 'extend' or 'hold'; got {self.outside!r}.")
-        if not all(isinstance(name, str | None) for name in (self.x_name, self.y_name)):
+        if not all(
+            isinstance(name, str | None) for name in (self.x_name, self.y_name, self.x_unit)
+        ):
             raise ValueError("A polyline's names must be text.")
         if self.log not in ("", "x", "y", "xy") or (self.dates and "x" in self.log):
             raise ValueError(
@@ -155,7 +158,7 @@ class Polyline:
         low, high = float(self.x[0]), float(self.x[-1])
         kind: Literal["date", "number"] = "date" if self.dates else "number"
         column = Column(self.x_name or "x", kind, (), has_gaps, low, high, (low + high) / 2)
-        return Columns((column,), named=self.x_name is not None)
+        return Columns((replace(column, unit=self.x_unit),), named=self.x_name is not None)
 
     def piece_table(self) -> dict[str, np.ndarray]:
         """Columns with one row per piece, on which y = intercept + slope * x, or their logs."""
@@ -225,7 +228,7 @@ class Polyline:
         return f"Polyline(x={x}, y={y}, outside={self.outside!r}{log})"
 
 
-_HEADER = ("outside", "dates", "x_name", "y_name", "log")
+_HEADER = ("outside", "dates", "x_name", "y_name", "log", "x_unit")
 
 
 def traced(model: Any, interval: tuple[Any, Any] | None, output: int) -> tuple[Polyline, Trace]:

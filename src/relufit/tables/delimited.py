@@ -21,7 +21,7 @@ from relufit.tables.raw import RawTable, check_columns, find_habits
 from relufit.tables.rows import CONTINUED, GAP, NUMBER, filled_length, look_of
 from relufit.tables.splitting import Splitter, find_table
 
-HEAD_BYTES = 60_000
+HEAD_BYTES = 100_000
 GLANCE_LINES = 50  # enough for a long file whose table starts at its top
 _OPENS = re.compile(rb'(?:^|[,;\t|]) *"(?:[^"]|"")*+$')
 

@@ -22,7 +22,7 @@ class Splitter:
     separator: str
     brackets: bool = False
     spans: tuple[Span, ...] = ()
-    if_uneven: tuple[Span, ...] = field(default=(), compare=False)  # for a line that lacks a cell
+    if_uneven: tuple[Span, ...] = field(default=(), compare=False)  # for a line of other length
 
     def __call__(self, line: str) -> list[str]:
         if self.spans:
@@ -34,7 +34,7 @@ class Splitter:
             cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True))
         else:
             cells = line.split(None if self.separator == " " else self.separator)
-        if len(cells) < len(self.if_uneven):
+        if self.if_uneven and len(cells) != len(self.if_uneven):
             return cut(whole, self.if_uneven)
         return [cell.strip() for cell in cells]
 

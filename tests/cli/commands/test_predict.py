@@ -136,8 +136,11 @@ def test_a_column_that_the_model_does_not_use_never_blocks(predict):
     assert predicted(predict("junk," + HEADER + rows)) == [101] * 4
 
 
-def test_a_fit_remembers_its_units_C49(relufit):
+@pytest.mark.parametrize(
+    "command", ["fit -t y --effort fast", "curve", "table --x mass --y y --pieces 1"]
+)
+def test_a_fit_remembers_its_units_C49(relufit, command):
     Path("in.csv").write_text("mass,y\n" + "".join(f"{k} kg,{2 * k}\n" for k in range(50, 70)))
-    assert relufit("fit", "in.csv", "-t", "y", "--effort", "fast", "-o", "m.npz").code == 0
+    assert relufit(*command.split(), "in.csv", "-o", "m.npz").code == 0
     Path("new.csv").write_text("mass\n60 lb\n")
     assert "was fitted in 'kg'" in relufit("predict", "m.npz", "new.csv").err

@@ -1,11 +1,12 @@
 """The data of a curve: checked, sorted, and with repeated x merged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from relufit._util.wording import counted
+from relufit.columns.frames import units_of
 from relufit.curves.problem.curve import Curve
 from relufit.network.polyline import Outside, Polyline, as_numbers, holds_dates
 
@@ -119,7 +120,8 @@ def blank_polyline(x: Any, y: Any, outside: Outside, log: str | None = None) -> 
     """All of an answer but its numbers: the names of the series x and y, and whether x is dates."""
     names = (getattr(series, "name", None) for series in (x, y))
     x_name, y_name = (name if name and isinstance(name, str) else None for name in names)
-    return Polyline(np.arange(1, 3), np.ones(2), outside, holds_dates(x), x_name, y_name, log or "")
+    line = Polyline(np.arange(1, 3), np.ones(2), outside, holds_dates(x), x_name, y_name, log or "")
+    return replace(line, x_unit=units_of(x).get(x_name))
 
 
 def _vector(values: Any, name: str, dates: bool = False) -> np.ndarray:
