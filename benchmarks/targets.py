@@ -40,7 +40,8 @@ SUITES = {
     ],
     "practice-counts": [
         *("AER/Medicaid1986:visits", "COUNT/azpro:los", "AER/Affairs:affairs"),
-        "practice/solar_flare",
+        *("practice/solar_flare", "practice/socmob", "practice/auction_verification"),
+        *("COUNT/medpar:los", "COUNT/badhealth:numvisit", "Ecdat/Doctor:doctor"),
     ],
     "counts": [
         *("AER/NMES1988:visits", "AER/DoctorVisits:visits", "AER/RecreationDemand:trips"),

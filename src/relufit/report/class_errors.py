@@ -17,7 +17,13 @@ MOST_CONFUSED = 12  # classes
 
 
 def plot_reliability(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
-    """How often a classifier's probabilities came true: on held-out rows, and on X and y."""
+    """How often a classifier's probabilities came true: on held-out rows, and on X and y.
+
+    >>> from relufit import ReluClassifier, report
+    >>> model = ReluClassifier("fast").fit([[x] for x in range(10)], list("aaaababbbb"))
+    >>> report.plot_reliability(model).get_xlabel()
+    'probability of b'
+    """
     subjects = subjects_of(model, X, y)
     if not (scores := scores_by_rows(subjects)):
         raise ValueError("A reliability plot needs a fitted classifier, or one with rows X and y.")

@@ -29,7 +29,8 @@ def label(text: str, longest: int = 40) -> str:
 
 
 def clock(seconds: float, unit: str) -> str:
-    """
+    """Seconds as a clock shows them.
+
     >>> clock(30_600, "h:mm"), clock(-75, "m:ss"), clock(3661, "h:mm")
     ('8:30', '-1:15', '1:01:01')
     """

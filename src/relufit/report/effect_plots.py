@@ -37,7 +37,13 @@ class Effect:
 def plot_importance(
     model: Any, X: Any = None, *, count: int = 15, output: Key = 0, ax: Axes | None = None
 ) -> Axes:
-    """The `count` inputs that matter most, with their shares. Correlated inputs share a bar."""
+    """The `count` inputs that matter most, with their shares. Correlated inputs share a bar.
+
+    >>> from relufit import Network, report
+    >>> plane, X = Network.from_layers([([[1], [3]], [0])]), [[0, 0], [1, 2], [2, 1]]
+    >>> len(report.plot_importance(plane, X).patches)
+    2
+    """
     subject = subject_of(model, X, output=output)
     return draw_importance(subject, ranked_groups(subject, ranked_inputs(subject)), ax, count)
 
@@ -48,6 +54,11 @@ def plot_effect(
     """The mean prediction over the rows X as one input changes.
 
     For an input that moves closely with others it is the accumulated local effect.
+
+    >>> from relufit import Network, report
+    >>> plane, X = Network.from_layers([([[1], [3]], [0])]), [[0, 0], [1, 2], [2, 1]]
+    >>> report.plot_effect(plane, "x1", X).lines[-1].get_ydata().tolist()
+    [1.0, 4.0, 7.0]
     """
     subject = subject_of(model, X, output=output)
     return draw_effect(subject, find_effect(subject, subject.place(column)), ax)
@@ -56,7 +67,13 @@ def plot_effect(
 def plot_pair(
     model: Any, first: Key, second: Key, X: Any = None, *, output: Key = 0, ax: Axes | None = None
 ) -> Axes:
-    """The mean prediction over the rows X as two inputs change, as a heat map."""
+    """The mean prediction over the rows X as two inputs change, as a heat map.
+
+    >>> from relufit import Network, report
+    >>> plane, X = Network.from_layers([([[1], [3]], [0])]), [[0, 0], [1, 2], [2, 1]]
+    >>> report.plot_pair(plane, "x0", "x1", X).get_ylabel()
+    'x1'
+    """
     subject = subject_of(model, X, output=output)
     return draw_pair(subject, subject.place(first), subject.place(second), ax)
 

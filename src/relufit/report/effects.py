@@ -39,7 +39,13 @@ def importance(model: Any, X: Any = None, output: Key = 0) -> dict[str, float]:
 def strongest_pairs(
     model: Any, X: Any = None, count: int = 4, output: Key = 0
 ) -> dict[tuple[str, str], float]:
-    """Pairs of inputs by the share of the prediction's variance that needs both at once."""
+    """Pairs of inputs by the share of the prediction's variance that needs both at once.
+
+    >>> from relufit import Network, report
+    >>> plane, X = Network.from_layers([([[1], [3]], [0])]), [[0, 0], [1, 2], [2, 1]]
+    >>> report.strongest_pairs(plane, X)
+    {('x1', 'x0'): 0.0}
+    """
     subject = subject_of(model, X, output=output)
     pairs = list(ranked_pairs(subject, list(ranked_inputs(subject))).items())[:count]
     return {(subject.columns[i].name, subject.columns[j].name): share for (i, j), share in pairs}

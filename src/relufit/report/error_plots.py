@@ -14,19 +14,37 @@ from relufit.report.tables import number
 
 
 def plot_errors(model: Any, *, output: Key = 0, ax: Axes | None = None) -> Axes:
-    """The held-out RMSE of a fitted model, beside a linear fit's and a constant's."""
+    """The held-out RMSE of a fitted model, beside a linear fit's and a constant's.
+
+    >>> from relufit import ReluRegressor, report
+    >>> model = ReluRegressor("fast").fit([[x] for x in range(10)], range(10))
+    >>> report.plot_errors(model).get_xlabel()
+    'held-out RMSE of y'
+    """
     return draw_errors(subject_of(model, output=output), ax)
 
 
 def plot_predictions(
     model: Any, X: Any, y: Any, *, output: Key = 0, ax: Axes | None = None
 ) -> Axes:
-    """Predicted against actual values."""
+    """Predicted against actual values.
+
+    >>> from relufit import Network, report
+    >>> plane, X = Network.from_layers([([[1], [3]], [0])]), [[0, 0], [1, 2], [2, 1]]
+    >>> report.plot_predictions(plane, X, [0, 6, 5]).get_xlabel()
+    'actual y'
+    """
     return draw_predictions(subject_of(model, X, y, output), ax)
 
 
 def plot_residuals(model: Any, X: Any, y: Any, *, output: Key = 0, ax: Axes | None = None) -> Axes:
-    """Actual minus predicted values, against the predicted ones."""
+    """Actual minus predicted values, against the predicted ones.
+
+    >>> from relufit import Network, report
+    >>> plane, X = Network.from_layers([([[1], [3]], [0])]), [[0, 0], [1, 2], [2, 1]]
+    >>> report.plot_residuals(plane, X, [0, 6, 5]).get_xlabel()
+    'predicted y'
+    """
     return draw_residuals(subject_of(model, X, y, output), ax)
 
 

@@ -42,6 +42,10 @@ def write_report(
 
     With `held_out`, the model is an estimator that was just fitted to X and y. The error plots then
     show only the rows that it held out, as they were predicted without being fitted to.
+
+    >>> from relufit import Network, report
+    >>> plane, X = Network.from_layers([([[1], [3]], [0])]), [[0, 0], [1, 2], [2, 1]]
+    >>> report.write_report(plane, "report.html", X, [0, 6, 5])
     """
     from matplotlib import style
 

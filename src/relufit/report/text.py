@@ -14,7 +14,15 @@ MAX_ROWS, WIDTH = 15, 100
 
 
 def summary(model: Any, X: Any = None, y: Any = None) -> str:
-    """A model's errors, size and chief inputs. With X and y, also its error on those rows."""
+    """A model's errors, size and chief inputs. With X and y, also its error on those rows.
+
+    >>> from relufit import Network, report
+    >>> plane, X = Network.from_layers([([[1], [3]], [0])]), [[0, 0], [1, 2], [2, 1]]
+    >>> print(report.summary(plane, X, [1, 8, 6]))
+    Error in y                RMSE     R2
+    network, on these 3 rows     1  0.885
+    ...
+    """
     subjects = subjects_of(model, X, y)
     first = subjects[0]
     if isinstance(model, Polyline):

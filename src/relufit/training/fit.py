@@ -22,7 +22,7 @@ from relufit.training.finish.calibrate import calibrate_constant
 from relufit.training.finish.novelty import with_novelty
 from relufit.training.likelihoods import likelihood_named
 from relufit.training.likelihoods.classes import Classes
-from relufit.training.policy import CLASS_EFFORTS, EFFORTS, Policy
+from relufit.training.policy import EFFORTS, Policy, policy_for
 from relufit.training.prepare import prepare
 from relufit.training.prepared import Prepared
 from relufit.training.recipes.screening import shuffled_changes
@@ -74,11 +74,11 @@ def fit_network(
     progress: Progress,
     time: Any = None,
 ) -> Fit:
-    efforts = CLASS_EFFORTS if isinstance(options.loss, Classes) else EFFORTS
-    policy = options.policy or efforts[options.effort]
+    likelihood = likelihood_named(options.loss)
+    policy = options.policy or policy_for(options.effort, likelihood)
     with one_thread(), backend_for(options.device).full_precision():
         seen = read_observations(X, y, sample_weight, groups, time, options.monotone)
-        prepared = prepare(seen, likelihood_named(options.loss), policy, options.device)
+        prepared = prepare(seen, likelihood, policy, options.device)
         if prepared.sample.encoding.useful and prepared.scaling.scale.any():
             fit = _trained(seen, prepared, policy, options, progress)
         else:

@@ -16,6 +16,9 @@ from relufit.training.ensemble.recall import Recalling
 from relufit.training.ensemble.reweighting import Reweighting
 from relufit.training.finish.assemble import Assembling
 from relufit.training.finish.calibrate import Calibrating
+from relufit.training.likelihoods import Likelihood
+from relufit.training.likelihoods.classes import Classes
+from relufit.training.likelihoods.poisson import Poisson
 from relufit.training.recipes.base import Recipe
 from relufit.training.recipes.kriging import KrigingRecipe
 from relufit.training.recipes.linear import LinearRecipe
@@ -185,3 +188,13 @@ CLASS_EFFORTS = {
         }
     ),
 }
+
+
+def policy_for(effort: str, likelihood: Likelihood) -> Policy:
+    """Small counts tell as little as classes, and large ones as much as numbers, so both race."""
+    usual, for_classes = EFFORTS[effort], CLASS_EFFORTS[effort]
+    if isinstance(likelihood, Poisson):
+        recipes = [r for r in for_classes.recipes if r.name in ("linear", "shallow", "damped")]
+        recipes += [r for r in usual.recipes if r.name in ("sharp", "smooth", "newton")]
+        return replace(usual, recipes=tuple(recipes))
+    return for_classes if isinstance(likelihood, Classes) else usual
