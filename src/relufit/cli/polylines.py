@@ -1,6 +1,6 @@
 """What `relufit curve` and `relufit table` share: their two columns, and their outputs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -63,13 +63,18 @@ def number(option: str, text: str, dates: bool) -> float:
 
 
 def read_curve(
-    data: Path, reading: ReadOptions, x: str | None, y: str | None, weights: str | None = None
+    data: Path,
+    reading: ReadOptions,
+    x: str | None,
+    y: str | None,
+    weights: str | None = None,
+    further: Sequence[str] = (),
 ) -> list["pd.Series"]:
-    """The columns x, y and any weights, without the rows that have a gap in one."""
+    """The columns x, y, any weights and `further` ones, without the rows that have a gap in one."""
     from relufit._util.wording import counted, listed
     from relufit.tables import read_table
 
-    given = [name for name in (x, y, weights) if name is not None]
+    given = [name for name in (x, y, weights, *further) if name is not None]
     table = read_table(data, reading, columns=given if x and y else None)
     taken = [*map(table.column, given), *table.row_indexes]
     others = [name for name in table.frame.columns if name not in taken]
@@ -80,10 +85,11 @@ def read_curve(
         raise ValueError(f"Name two columns with --x and --y. {table.source} has {columns}.")
     names = [table.column(name) if name else others.pop(0) for name in (x, y)]
     names += [] if weights is None else [table.column(weights)]
-    if len(set(names)) < len(names):
-        raise ValueError("--x, --y and --weights must name different columns.")
     for name in names:
         table.numbers(name)  # refuses text
+    names += map(table.column, further)
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"The options must name different columns; {twice[0]!r} is used twice.")
     frame = table.frame[names].dropna()
     if gaps := table.frame.index.difference(frame.index).tolist():
         where = f"first: {table.line_word} {gaps[0]}"

@@ -130,7 +130,16 @@ def fit_polyline(
         data, rules, knots = _on_log_axes(blank, data, rules, knots)
     if not jumps:
         check_chords(rules)
-    request = Request(pieces, knots, most, jumps, loss, huber_delta, noise, stored)
+    request = Request(
+        pieces,
+        knots,
+        most,
+        jumps if jumps == "all" else bool(jumps),
+        loss,
+        huber_delta,
+        noise,
+        stored,
+    )
     fitted = fit_curve(data, rules, request)
     if knots is not None:
         rules = replace(rules, fixed=knots[1:-1])

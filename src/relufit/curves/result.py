@@ -17,7 +17,7 @@ from relufit.curves.plots import Picture, plot_fit
 from relufit.curves.problem.constraints import Rules
 from relufit.curves.problem.linearised import Linearised
 from relufit.curves.problem.points import Points
-from relufit.curves.summary import Summary
+from relufit.curves.summary import Summary, Terms
 from relufit.network.network import Network
 from relufit.network.polyline import Polyline, as_numbers
 
@@ -131,27 +131,33 @@ class CurveFit(HasPolyline):
         variation = data.w @ (data.y - data.w @ data.y / data.w.sum()) ** 2
         residuals = data.residuals(curve)
         worst = np.abs(residuals).argmax()
+        weighted = "; the fit is weighted for that" * (self.fitted.weights is not data.w)
         return Summary(
+            **vars(self.estimates(coverage)),
+            points=len(data),
+            degrees_of_freedom=known.degrees_of_freedom,
+            sse=self.sse,
+            sigma=known.sigma,
+            r_squared=float(1 - self.sse / variation) if np.ptp(data.y) else 1.0,
+            kink_p_value=self.kink_p_value,
+            noise=str(known.noise) + weighted * bool(known.noise.varies_with),
+            worst_residual=float(residuals[worst]),
+            worst_at=float(self.polyline.from_axis(data.x[worst], "x")),
+            proved=self.proved,
+        )
+
+    def estimates(self, coverage: float = 0.95) -> Terms:
+        """The summary's estimates alone, which is quicker."""
+        return Terms(
             self.polyline,
             self.kinks(coverage),
             self.slopes(coverage),
             self.slope_changes(coverage),
-            coverage,
-            len(data),
-            known.degrees_of_freedom,
-            self.sse,
-            known.sigma,
-            float(1 - self.sse / variation) if np.ptp(data.y) else 1.0,
-            self.kink_p_value,
-            curve.is_jump,
+            self.fitted.curve.is_jump,
             self.jumps(coverage),
             self.coefficients(coverage),
             self.covariates.names if self.covariates else [],
-            str(known.noise)
-            + "; the fit is weighted for that" * (self.fitted.weights is not data.w),
-            float(residuals[worst]),
-            float(self.polyline.from_axis(data.x[worst], "x")),
-            self.proved,
+            coverage,
         )
 
     def kinks(self, coverage: float = 0.95) -> Estimates:
@@ -209,7 +215,7 @@ class CurveFit(HasPolyline):
         reach = known.quantile(coverage) * np.sqrt(errors**2 + noise / weights)
         return line.from_axis(middle - reach, "y"), line.from_axis(middle + reach, "y")
 
-    def picture(self, coverage: float = 0.95) -> Picture:
+    def picture(self, coverage: float = 0.95, bands: bool = True) -> Picture:
         """What `plot` draws. Covariates are moved to their means."""
         line, curve, data = self.polyline, self.fitted.curve, self.data
         z = None if data.z is None else data.z.mean(axis=0, keepdims=True)
@@ -222,7 +228,7 @@ class CurveFit(HasPolyline):
             line.from_axis(curve(data.x) + shift + residuals, "y"),
             residuals,
             x,
-            [self._band(x, z, coverage, w) for w in (np.median(data.w), np.inf)],
+            [self._band(x, z, coverage, w) for w in (np.median(data.w), np.inf) if bands],
             self.kinks(coverage),
             coverage,
             adjusted=z is not None,

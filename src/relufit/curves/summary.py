@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,63 +16,41 @@ DAY = 86400.0
 
 
 @dataclass(frozen=True, eq=False)
-class Summary:
-    """`kink_p_value` tests a straight line against one kink, whatever the fit's constraints.
+class Terms:
+    """All the estimates of a fit. For dates they count seconds, and printed tables count days.
 
     `kinks` has the places of all breaks, `is_jump` marks those that are steps, and `jumps` has
-    their sizes. `coefficients` belong to the names in `covariates`. `noise` says what the residuals
-    show.
-
-    For dates, the values count seconds since 1970, and the printed table counts days.
+    their sizes. `coefficients` belong to the names in `covariates`.
     """
 
     polyline: Polyline
     kinks: Estimates
     slopes: Estimates
     slope_changes: Estimates
+    is_jump: np.ndarray
+    jumps: Estimates
+    coefficients: Estimates
+    covariates: list[str]
     coverage: float
+
+
+@dataclass(frozen=True, eq=False)
+class Summary(Terms):
+    """`kink_p_value` tests a straight line against a kink, whatever the fit's constraints.
+
+    `noise` says in words what the residuals show.
+    """
+
     points: int
     degrees_of_freedom: int
     sse: float
     sigma: float
     r_squared: float
     kink_p_value: float
-    is_jump: np.ndarray
-    jumps: Estimates
-    coefficients: Estimates
-    covariates: list[str]
     noise: str
     worst_residual: float
     worst_at: float
     proved: bool
-
-    def rows(self) -> Iterator[tuple[str, Estimates, float, bool]]:
-        """Each estimate with its name, the size of such values, and whether it is a date."""
-        line, places = self.polyline, [f"kink {k + 1}" for k in range(len(self.is_jump))]
-        places = [f"jump {k + 1} at" if jump else places[k] for k, jump in enumerate(self.is_jump)]
-        sizes = [f"jump {k + 1} size" for k in np.flatnonzero(self.is_jump)]
-        per, unit = (" per day", DAY) if line.dates else ("", 1.0)
-        slopes, changes = (
-            [f"{name} {k + 1}{per}" for k in range(len(places) + 1)]
-            for name in ("slope", "slope change")
-        )
-        steepest = unit * np.abs(self.slopes.value).max()
-        for names, found, scale, size in (
-            (places, self.kinks, 1.0, 0 if "x" in line.log else np.ptp(line.x)),
-            (sizes, self.jumps, 1.0, np.ptp(line.straight.y)),
-            (slopes, self.slopes, unit, steepest),
-            (changes[:-1], self.slope_changes, unit, steepest),
-            (self.covariates, self.coefficients, 1.0, 0),
-        ):
-            for name, *numbers in zip(
-                names, *(scale * part for part in vars(found).values()), strict=True
-            ):
-                yield (
-                    name,
-                    Estimates(*numbers),
-                    size or abs(numbers[0]),
-                    line.dates and names is places,
-                )
 
     def __repr__(self) -> str:
         line, percent = self.polyline, f"{100 * self.coverage:g}%"
@@ -85,7 +64,7 @@ class Summary:
             f"SSE {self.sse:.6g}, R2 {self.r_squared:.6f}, {level}"
             f"{counted(self.degrees_of_freedom, 'degree')} of freedom",
             "",
-            aligned([header, *(row_text(*row) for row in self.rows())]),
+            aligned([header, *(row_text(*row) for row in estimate_rows(self))]),
             "",
             *[f"Slopes and errors are those of {axes}."] * bool(line.log),
             f"Noise: {self.noise}.",
@@ -104,6 +83,24 @@ class Summary:
         )
 
 
+def estimate_rows(terms: Terms) -> Iterator[tuple[str, Estimates, float, bool]]:
+    """Each estimate with its name, the size of such values, and whether it is a date."""
+    line, breaks = terms.polyline, list(enumerate(terms.is_jump, 1))
+    per, unit = (" per day", DAY) if line.dates else ("", 1.0)
+    places = [f"jump {k} at" if jump else f"kink {k}" for k, jump in breaks]
+    slopes = [f"slope {k}{per}" for k in range(1, len(breaks) + 2)]
+    steepest = unit * np.abs(terms.slopes.value).max()
+    for names, found, scale, size in (
+        (places, terms.kinks, 1.0, 0 if "x" in line.log else np.ptp(line.x)),
+        ([f"jump {k} size" for k, jump in breaks if jump], terms.jumps, 1.0, 0),
+        (slopes, terms.slopes, unit, steepest),
+        ([f"slope change {k}{per}" for k, _ in breaks], terms.slope_changes, unit, steepest),
+        (terms.covariates, terms.coefficients, 1.0, 0),
+    ):
+        for name, row in zip(names, scale * np.array([*vars(found).values()]).T, strict=True):
+            yield name, Estimates(*row), size or abs(row[0]), line.dates and names is places
+
+
 def p_text(p: float) -> str:
     return "too few points" if np.isnan(p) else "p < 1e-12" if p < 1e-12 else f"p = {p:.2g}"
 
@@ -115,21 +112,23 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("  ".join(line).rstrip() for line in lines)
 
 
-def pieces_text(line: Polyline, most: int = 40) -> str:
-    """The table of pieces, without its middle rows if there are more than `most`."""
+def pieces_text(line: Polyline, long: Any = None, most: int = 40) -> str:
+    """The table of the `long` pieces or all, without its middle if there are more than `most`."""
+    shown = range(line.pieces) if long is None else long
     header = ("piece", "x from", "x to", "y from", "y to", "slope" + " per day" * line.dates)
-    x_step, y_step = np.diff(line.x).min() / 10, np.ptp(line.y) / line.pieces**2 / 100
+    x_step, y_step = np.diff(line.x)[shown].min() / 10, np.ptp(line.y) / line.pieces**2 / 100
     if (line.y > 0).all():  # it may span many decades
         y_step = min(y_step, line.y.min())
 
-    def row(k: int) -> list[str]:
+    def row(number: int) -> list[str]:
+        k = shown[number]
         x = [position_text(at, x_step, line.dates) for at in line.x[k : k + 2]]
         y = [_number(value, y_step) for value in line.y[k : k + 2]]
-        return [str(k + 1), *x, *y, f"{line.slopes[k] * (DAY if line.dates else 1):.6g}"]
+        return [str(number + 1), *x, *y, f"{line.slopes[k] * (DAY if line.dates else 1):.6g}"]
 
-    if line.pieces <= most:
-        return aligned([header, *map(row, range(line.pieces))])
-    last = range(line.pieces - most // 4, line.pieces)
+    if len(shown) <= most:
+        return aligned([header, *map(row, range(len(shown)))])
+    last = range(len(shown) - most // 4, len(shown))
     return aligned([header, *map(row, range(most // 4)), ["..."] * 6, *map(row, last)])
 
 

@@ -16,7 +16,7 @@ class PolylineRegressor(RegressorMixin, BaseEstimator):
     """A polyline with free kinks on one input column. The parameters are `fit_polyline`'s.
 
     After `fit`: `polyline_`, `network_`, `pieces_` and `sse_`. The data are not kept; for error
-    bars and plots, call `fit_polyline`.
+    bars, plots and covariates, call `fit_polyline`.
     """
 
     def __init__(
@@ -31,6 +31,9 @@ class PolylineRegressor(RegressorMixin, BaseEstimator):
         fixed_kinks: Any = None,
         kink_bounds: Any = None,
         min_points: int | None = None,
+        jumps: bool | str = False,
+        log: str | None = None,
+        noise: str = "estimate",
         loss: str = "squared",
         huber_delta: float | None = None,
         max_pieces: int = 200,
@@ -45,6 +48,9 @@ class PolylineRegressor(RegressorMixin, BaseEstimator):
         self.fixed_kinks = fixed_kinks
         self.kink_bounds = kink_bounds
         self.min_points = min_points
+        self.jumps = jumps
+        self.log = log
+        self.noise = noise
         self.loss = loss
         self.huber_delta = huber_delta
         self.max_pieces = max_pieces

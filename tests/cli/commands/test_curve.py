@@ -68,3 +68,19 @@ def test_columns_must_be_named_in_a_wider_table(relufit):
     pumps = TANK.with_name("pumps.csv")
     assert "--x and --y" in relufit("curve", pumps).err
     assert "holds text" in relufit("curve", pumps, "--x", "casing", "--y", "efficiency").err
+
+
+def test_covariates_jumps_log_axes_and_groups(relufit):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"t": rng.uniform(1, 9, 160), "lot": ["=a", "b"] * 80})
+    level = np.minimum(frame.t, 4) + (frame.t > 7) + 0.5 * (frame.lot == "b")
+    frame.assign(size=np.exp(level + rng.normal(0, 0.05, 160))).to_csv("g.csv", index=False)
+    done = relufit("curve", "g.csv", "--covariate", "lot", "--log", "y", "--jumps", "-o", "g.npz")
+    assert all(word in done.out for word in ("lot=b", "jump 2 size", "ln y against x", "Noise:"))
+    assert_allclose(load("g.npz").predict(frame), np.exp(level), rtol=0.1)
+    options = "--by lot --log y --jumps --plot g.png -o groups.csv"
+    assert "2 groups share kink 1" in relufit("curve", "g.csv", *options.split()).out
+    table = pd.read_csv("groups.csv").query("term == 'kink 1'")
+    assert table.group.tolist() == ["'=a", "b"] and table.estimate.between(3.9, 4.1).all()
+    assert ".csv" in relufit("curve", "g.csv", "--by", "lot", "-o", "g.h").err
+    assert "Worst residual" in relufit("curve", TANK, "--minimax", "--pieces", 4).out

@@ -9,7 +9,7 @@ import typer
 from relufit.cli import polylines
 from relufit.cli.c_options import FlashOption, Precision, PrecisionOption, ScaleOption, read_scales
 from relufit.cli.options import ReadOptions, TableArgument, reads_table
-from relufit.cli.terminal import printable
+from relufit.cli.terminal import printable, say
 
 
 class Shape(StrEnum):
@@ -17,6 +17,18 @@ class Shape(StrEnum):
     DECREASING = "decreasing"
     CONVEX = "convex"
     CONCAVE = "concave"
+
+
+class Log(StrEnum):
+    X = "x"
+    Y = "y"
+    XY = "xy"
+
+
+class Noise(StrEnum):
+    ESTIMATE = "estimate"
+    INDEPENDENT = "independent"
+    WEIGHTED = "weighted"
 
 
 def _rule(help: str, metavar: str | None = None) -> Any:
@@ -35,6 +47,22 @@ def command(
         str | None, typer.Option(metavar="COLUMN", help="Multiplies the squared errors.")
     ] = None,
     huber: Annotated[bool, typer.Option("--huber", help="Resist outliers.")] = False,
+    minimax: Annotated[bool, typer.Option("--minimax", help="Fit the least worst error.")] = False,
+    jumps: Annotated[bool, typer.Option("--jumps", help="A break may also be a step.")] = False,
+    covariate: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--covariate", "--covariates", metavar="COLUMN", help="A linear term. Repeatable."
+        ),
+    ] = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="One fit for each of its values.")
+    ] = None,
+    log: Annotated[Log | None, typer.Option(help="The pieces are straight on log axes.")] = None,
+    noise: Annotated[
+        Noise,
+        typer.Option(help="Estimate it, take it as even and independent, or also weight for it."),
+    ] = Noise.ESTIMATE,
     hold: polylines.HoldOption = False,
     coverage: Annotated[float, typer.Option(help="Of the intervals and bands.")] = 0.95,
     plot: polylines.PlotOption = None,
@@ -67,21 +95,34 @@ def command(
       relufit curve tank.csv --x time --y level --plot tank.png -o tank.npz
       relufit curve tank.csv --pieces 3 --through 0,0 --shape increasing --flat last
       relufit curve sales.csv --x day --y sales --pieces 2 --kink-range 2020-03-01..
+      relufit curve growth.csv --x time --y size --by strain --log y --pieces 2
     """
     polylines.check_outputs(output, plot, data)
 
-    from relufit.curves import fit_polyline
+    if huber and minimax:
+        raise ValueError("--huber does not combine with --minimax. Drop one of them.")
+    if by and (flash or precision or scale or (output and output.suffix.lower() != ".csv")):
+        raise ValueError("With --by, -o writes the estimates to a .csv file, and there is no C.")
+
+    import pandas as pd
+
+    from relufit.cli.csv_output import write_csv
+    from relufit.curves import fit_groups, fit_polyline
+    from relufit.curves.plots import PANELS
     from relufit.curves.summary import DAY, pieces_text
 
-    inputs, values, *weighting = polylines.read_curve(data, reading, x, y, weights)
+    further = [*(covariate or []), *([by] if by else [])]
+    inputs, values, *others = polylines.read_curve(data, reading, x, y, weights, further)
+    groups = others.pop() if by else None
     dates = inputs.dtype.kind == "M"
     slopes = _ranges("--slope-range", slope_range, dates=False)
-    with_pieces = partial(
-        fit_polyline,
-        inputs,
-        values,
+    options: dict[str, Any] = dict(  # noqa: C408
         knots=_places("--knots", knots, dates),
-        weights=weighting[0] if weighting else None,
+        weights=others.pop(0) if weights else None,
+        covariates=pd.concat(others, axis=1) if covariate else None,
+        jumps=jumps,
+        log=log and log.value,
+        noise=noise.value,
         through=through and [_point(text, dates) for text in through],
         shape=shape and [each.value for each in shape],
         slope_bounds=None if slopes is None else slopes / (DAY if dates else 1),
@@ -89,9 +130,21 @@ def command(
         fixed_kinks=_places("--fixed-kinks", fixed_kinks, dates),
         kink_bounds=_ranges("--kink-range", kink_range, dates),
         min_points=min_points,
-        loss="huber" if huber else "squared",
+        loss="huber" if huber else "max" if minimax else "squared",
         outside="hold" if hold else "extend",
     )
+    title = f"{values.name} against {inputs.name}"
+    if groups is not None:
+        fits = fit_groups(inputs, values, groups, pieces, **options)
+        print(printable(f"{title}\n\n{fits.summary(coverage)}"))
+        if output is not None:
+            write_csv(fits.table(coverage), output)
+            say(f"Saved {output}.")
+        polylines.write_outputs(
+            fits, None, plot, lambda figure: fits.plot(figure.subplots(**PANELS), coverage)
+        )
+        return
+    with_pieces = partial(fit_polyline, inputs, values, **options)
     fit, scales = with_pieces(pieces), read_scales(scale)
     if flash is not None:
         from relufit.deploy.exporting.c import budgets
@@ -100,13 +153,13 @@ def command(
         precision = precision or Precision.INT16
         fit = budgets.curve_for_c(fit, refit, flash, precision, scales)
     summary = fit.summary(coverage)
-    print(printable(f"{values.name} against {inputs.name}"))
-    print(f"\n{pieces_text(fit.polyline)}\n\n{summary}")
+    table = pieces_text(fit.polyline, fit.fitted.curve.long_pieces)
+    print(printable(f"{title}\n\n{table}\n\n{summary}"))
     polylines.write_outputs(
         fit,
         output,
         plot,
-        lambda figure: fit.plot(figure.subplots(), coverage),
+        lambda figure: fit.plot(figure.subplots(**PANELS), coverage),
         precision,
         scales,
         flash,

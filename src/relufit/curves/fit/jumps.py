@@ -52,7 +52,7 @@ class JumpFitter:
         """Whether no fit with as many pieces, and any jumps, can have a lower SSE."""
         fitter, sweep = self.fitter, self.sweeps[0]
         if (
-            fitter.n_distinct > jumps.EVERY_GAP_UP_TO
+            fitter.n_distinct > len(fitter.problem.x)
             or fitter.rules.any
             or curve.pieces > len(sweep)
         ):

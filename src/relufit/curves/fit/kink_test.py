@@ -58,8 +58,10 @@ def kink_p_value(data: Points, curve: Curve, noise: Noise | None, robust: bool) 
         gain = max(data.sse(line) - sse, 0) * freedom
         if noise.correlation and gain:
             change = np.sqrt(data.w) * (data.residuals(line) - data.residuals(other))
-            gain *= change @ change / noise.covariance(change[:, None]).item()
-        if not noise.is_plain:  # so far out, Student's tail overstates the doubt about the noise
+            gain *= min(change @ change / noise.covariance(change[:, None]).item(), 1)
+        if (
+            count == 1 and not noise.is_plain
+        ):  # so far out, Student's tail overstates the doubt about the noise
             freedom = min(freedom, 2 * noise.freedom)
         return sse / (sse + gain / freedom) if gain > 0 else 1.0, freedom
 

@@ -49,11 +49,16 @@ class Criterion:
         deviance = noise.deviance(self.data.residuals(curve), w)
         return deviance + self._price(curve.pieces, len(curve.steps))
 
+    def barely_beats(self, richer: Curve, simpler: Curve) -> bool:
+        prices = [self._price(curve.pieces, len(curve.steps)) for curve in (richer, simpler)]
+        return self(simpler) - self(richer) < SHARE_OF_PRICE * (prices[0] - prices[1])
+
     def could_be_noise(self, simpler: Curve, richer: Curve) -> bool:
         """Whether correlated noise could be all that the richer fit has found.
 
-        Any smooth curve passes for noise that is correlated enough. So a fit that cuts the SSE by
-        much must also predict each point little better, once the residual before it is known.
+        Any smooth curve passes for noise that is correlated enough. So the richer fit must cut
+        the SSE by little, given the correlation that is left round it; or else it must predict each
+        point little better, once the residual before it is known.
         """
         sse, deviances = [], []
         for curve in (simpler, richer):
@@ -63,7 +68,7 @@ class Criterion:
             price = SHARE_OF_PRICE * self._price(curve.pieces, len(curve.steps))
             innovations = left[1:] - alike * left[:-1]
             deviances.append(len(left) * np.log(innovations @ innovations + self.exact) + price)
-        return bool(sse[0] < SMALL_CUT * sse[1] or deviances[0] < deviances[1])
+        return bool(sse[0] < (SMALL_CUT + 5 * alike) * sse[1] or deviances[0] < deviances[1])
 
     def _price(self, pieces: int, jumps: int) -> float:
         n, price = len(self.data), PENALTY * pieces + JUMP_PENALTY * jumps

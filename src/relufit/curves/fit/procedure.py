@@ -16,13 +16,14 @@ from relufit.curves.fit.fitter import Fitter
 from relufit.curves.fit.jumps import JumpFitter
 from relufit.curves.fit.kink_test import LEVEL, kink_p_value
 from relufit.curves.fit.model_selection import Criterion
-from relufit.curves.noise.model import Noise, estimate_noise
+from relufit.curves.noise.model import Noise, estimate_noise, evened_by_neighbours
 from relufit.curves.problem.constraints import Contradiction, Rules
 from relufit.curves.problem.curve import Curve
 from relufit.curves.problem.linearised import Linearised
 from relufit.curves.problem.points import Points
 
 ROUNDS = 3
+NOISE_CAN_CUT = 5  # how far pieces that follow correlated noise lower the SSE of a line
 FEW_POINTS = 6  # in a piece, which may then be chasing an outlier
 
 
@@ -58,7 +59,7 @@ def fit_curve(data: Points, rules: Rules, request: Request) -> Fitted:
         start = fit_curve(data, rules, replace(request, loss="squared")).curve
         curve = minimax.least_worst_error(data, rules.through, start, request.knots is None)
         return Fitted(curve, data.w)
-    chooses, robust = request.counts or bool(request.jumps), request.loss == "huber"
+    chooses, robust = request.counts or request.jumps is True, request.loss == "huber"
     reweights = request.noise == "weighted" or (request.noise == "estimate" and request.counts)
     weighted, effects, curve, noise = data, covariates.first_effects(data), None, None
 
@@ -73,33 +74,47 @@ def fit_curve(data: Points, rules: Rules, request: Request) -> Fitted:
         search = _Search(huber.muted(seen, curve) if robust else seen, rules, request)
         last, fitted = curve, _settled(weighted, rules, request, search.best, effects)
         curve, effects, noise = fitted.curve, fitted.curve.effects, None
-        if last is not None and (last.pieces, last.steps) == (curve.pieces, curve.steps):
+        same = last is not None and (last.pieces, last.steps) == (curve.pieces, curve.steps)
+        if same and (weighted is data or turn > 1):
             break
         if reweights and turn < ROUNDS - 1 and not search.is_exact():
             noise = noise_of(curve)
         if noise and noise.varies_with:
             weighted = noise.evened(data)
+            # Pieces that chase the largest noise hide it, so the first weights rest on no fit.
+            if (
+                request.counts
+                and not turn
+                and (w := evened_by_neighbours(data.less(effects))) is not None
+            ):
+                weighted = replace(data, w=w)
         elif turn or not chooses or not (robust or data.z is not None):
             break
     if not chooses or request.noise == "independent" or curve.pieces == 1 or search.is_exact():
         return fitted
 
+    def is_straight(curve: Curve, noise: Noise) -> bool:
+        """The criterion takes the noise as known. The test also allows for the doubt about it."""
+        if not request.counts or not (lines := search.ladder(1)):
+            return False
+        tests: list[tuple[Curve, Noise | None]] = []
+        if not noise.is_plain or noise.heavy_tails:
+            tests.append((curve, noise))
+        if not curve.steps and search.could_be_straight(lines[0], noise):
+            tests.append((replace(lines[0], effects=effects), None))
+        return any(kink_p_value(data, *test, robust) > LEVEL for test in tests)
+
     while curve.pieces > 1:
         noise = noise or noise_of(curve)
         counts = np.diff(data.x.searchsorted(np.r_[-np.inf, curve.breaks, np.inf]))
-        if noise.is_plain and not noise.heavy_tails and counts.min() >= FEW_POINTS:
+        if is_straight(curve, noise):
+            simpler = search.ladder(1)[0]
+        elif not noise.is_plain or noise.heavy_tails or counts.min() < FEW_POINTS:
+            simpler = search.simpler(curve, noise, data.w)
+        else:
             break
-        simpler = search.simpler(curve, noise, data.w)
         if (simpler.pieces, len(simpler.steps)) >= (curve.pieces, len(curve.steps)):
-            # The criterion takes the noise as known. The test allows for the doubt about it.
-            line = search.ladder(1) if request.counts else []
-            if not (
-                line
-                and search.admits(line[0], noise)
-                and kink_p_value(data, curve, noise, robust) > LEVEL
-            ):
-                break
-            simpler = line[0]
+            break
         curve, noise = replace(simpler, effects=effects), None
     if curve is fitted.curve:
         return fitted
@@ -154,6 +169,18 @@ class _Search:
 
     def is_exact(self) -> bool:
         return model_selection.is_close(self.fitter.data, self.best)
+
+    def could_be_straight(self, line: Curve, noise: Noise) -> bool:
+        """Whether the best fit beats the line by no more than correlated noise would let it."""
+        cut = self.fitter.data.sse(line) / self.fitter.data.sse(self.best)
+        if noise.correlation:
+            return cut < NOISE_CAN_CUT
+        # Many pieces that barely pay may have taken up all sign of the correlation.
+        return (
+            self.best.pieces > 2
+            and cut > 2
+            and Criterion(self.fitter).barely_beats(self.best, line)
+        )
 
     def admits(self, simpler: Curve, noise: Noise) -> bool:
         criterion = Criterion(self.fitter)

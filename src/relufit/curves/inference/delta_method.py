@@ -68,6 +68,7 @@ class Uncertainty:
         distinct, knots, loose = data.merged().x, self.curve.knots, ~model.held_kinks
         inside = distinct.searchsorted(knots[1:], "right") - distinct.searchsorted(knots[:-1])
         steep = (inside < 3) & (np.append(False, loose) | np.append(loose, False))
+        steep[[0, -1]] = False
         self.blind = np.hstack([blind, model.free @ model.free[np.flatnonzero(steep.repeat(2))].T])
 
     def quantile(self, coverage: float) -> float:

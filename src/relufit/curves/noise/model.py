@@ -76,6 +76,18 @@ class Noise:
         return f"{spread}, {order}" + ", with heavy tails" * self.heavy_tails
 
 
+def evened_by_neighbours(data: Points) -> np.ndarray | None:
+    """Weights from how far each point is off the chord of its neighbours, which no fit can hide."""
+    x, y, w = data.x, data.y, data.w
+    widths = x[2:] - x[:-2]
+    share = np.divide(x[1:-1] - x[:-2], widths, out=np.full(len(widths), 0.5), where=widths > 0)
+    off = y[1:-1] - (1 - share) * y[:-2] - share * y[2:]
+    off /= np.sqrt(1 / w[1:-1] + (1 - share) ** 2 / w[:-2] + share**2 / w[2:])
+    # A sharp peak of the curve would pass for a bulge of the noise.
+    found = variance_function(x, x, np.pad(off, 1, "edge"), steady=True) if off.any() else None
+    return found and w * (found[0].mean() / found[0])
+
+
 def estimate_noise(model: Linearised, residuals: np.ndarray, assume: bool = False) -> Noise:
     """From the residuals at the model's data. With `assume`, only the level of the noise."""
     data, n = model.data, len(residuals)

@@ -15,9 +15,12 @@ NEGLIGIBLE = 0.2  # a standard deviation of the log variance
 
 
 def variance_function(
-    x: np.ndarray, level: np.ndarray, noise: np.ndarray
+    x: np.ndarray, level: np.ndarray, noise: np.ndarray, steady: bool = False
 ) -> tuple[np.ndarray, str, int] | None:
-    """Each point's relative variance, what it depends on, and its number of terms. None if even."""
+    """Each point's relative variance, what it depends on, and its number of terms. None if even.
+
+    If `steady`, it may only rise or fall with x.
+    """
     alike = noise[1:] @ noise[:-1] / (noise @ noise + 1e-300)
     squares = (noise - alike * (abs(alike) > 0.25) * np.append(noise[1], noise[:-1])) ** 2
     seen = np.s_[:: len(x) // MOST_POINTS + 1]
@@ -50,6 +53,8 @@ def variance_function(
     gains = n * (np.log(squares.mean() + 1e-300) - np.log(scales[:, 0]) - logs.mean(axis=1))
     gains /= np.maximum(ratios.var(axis=1) / 2, 1)
     gains -= FIRST_TERM + FURTHER_TERM * (terms - 1)
+    if steady:
+        gains[:2] = gains[terms > 1] = -np.inf
     best = int((gains + (np.arange(len(forms)) < 2)).argmax())  # the level, where both explain it
     if not gains[best] > 0 or logs[best].std() < NEGLIGIBLE:
         return None

@@ -1,8 +1,9 @@
 """Breaks that may be jumps.
 
 A jump frees the value after it, so in the dynamic programme it replaces the parabola by its least
-cost plus a price. With the price 0 and every gap as a candidate, that is Bellman's exact method for
-separate lines. In a curve, a jump is a very short piece in the middle of its gap.
+cost plus a price. The candidates include the best cuts into separate lines, which Bellman's method
+finds exactly, so with the price 0 the answer is exact. In a curve, a jump is a very short piece in
+the middle of its gap.
 """
 
 from dataclasses import replace
@@ -15,7 +16,7 @@ from relufit.curves.problem.least_squares import Problem
 from relufit.curves.search import dynamic_programme as programme
 from relufit.curves.search.grid_search import candidate_grid
 
-EVERY_GAP_UP_TO = 500
+CHUNK = 2**15  # pieces costed at once
 SHORT = 2e-3  # of the way back to the point before
 
 Breaks = tuple[np.ndarray, np.ndarray]  # their places, and which of them are jumps
@@ -24,9 +25,9 @@ Breaks = tuple[np.ndarray, np.ndarray]  # their places, and which of them are ju
 def each_count(problem: Problem, limits: Limits, price: float) -> list[tuple[Breaks, float]]:
     """The best breaks on a grid with their cost, for 1 up to `limits.pieces` pieces."""
     x, bounds = problem.x, limits.kinks[np.isfinite(limits.kinks)]
-    after = np.arange(1, len(x))
-    if len(x) > EVERY_GAP_UP_TO:
-        after = x.searchsorted(candidate_grid(problem, limits)).clip(1)
+    after = np.union1d(
+        x.searchsorted(candidate_grid(problem, limits)).clip(1), _best_cuts(problem, limits.pieces)
+    )
     exact = np.clip(np.r_[x[0], problem.rules.fixed, bounds, x[-1]], x[0], x[-1])
     grid = np.union1d((x[after - 1] + x[after]) / 2, exact)
     links = programme.links_between(problem, grid[None, :], grid[:, None])
@@ -51,6 +52,29 @@ def each_count(problem: Problem, limits: Limits, price: float) -> list[tuple[Bre
         if k < len(barred):
             last, least = last._replace(c=last.c + barred[k]), least + barred[k]
     return found
+
+
+def _best_cuts(problem: Problem, most: int) -> np.ndarray:
+    """Every point that starts a line, in the best fits by 2 up to `most` separate lines."""
+    x, n = problem.x, len(problem.x)
+    places = np.r_[x[0], (x[1:] + x[:-1]) / 2, x[-1]]
+    costs, cuts = np.full((most + 1, n + 1), np.inf), np.zeros((most + 1, n + 1), int)
+    costs[0, 0], found = 0, []
+    for stops in np.array_split(np.arange(2, n + 1), n * n // CHUNK + 1):
+        first, stop = np.arange(stops[-1] - 1), stops[:, None]
+        allowed = (first < stop - 1) & problem.allows(places[first], places[stop])
+        own = np.where(
+            allowed, -problem.moments.line_gain(np.minimum(first, stop - 1), stop), np.inf
+        )
+        for k in range(most):
+            total = own + costs[k, : len(first)]
+            cuts[k + 1, stops] = total.argmin(axis=1)
+            costs[k + 1, stops] = total[np.arange(len(stops)), cuts[k + 1, stops]]
+    ends = np.full(most + 1, n)
+    for back in range(most - 1):
+        ends = cuts[np.arange(most + 1 - back), ends][1:]
+        found.append(ends[ends > 0])
+    return np.concatenate([[1], *found])
 
 
 def knots_of(breaks: Breaks, problem: Problem) -> tuple[np.ndarray, tuple[int, ...]]:
