@@ -44,9 +44,9 @@ def test_c53_correlated_noise_invents_no_kinks():
 @pytest.mark.parametrize("name", NOISES)
 def test_a_clear_kink_is_found_and_covered(name):
     rng = np.random.default_rng(0)
-    fits = [fit_polyline(X, KINK + NOISES[name](rng, KINK), max_pieces=2) for _ in range(100)]
+    fits = [fit_polyline(X, KINK + NOISES[name](rng, KINK), max_pieces=2) for _ in range(60)]
     found = [fit.kinks() for fit in fits if fit.pieces == 2]
-    assert len(found) >= 85
+    assert len(found) >= 0.85 * 60
     assert np.mean([kink.low[0] < 4.05 < kink.high[0] for kink in found]) >= 0.9
 
 

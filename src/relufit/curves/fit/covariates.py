@@ -16,7 +16,7 @@ from relufit.curves.problem.linearised import Linearised
 from relufit.curves.problem.points import Points
 
 ROUNDS = 30
-SCANNED_POINTS, SCANNED_PLACES, SCANNED_KINKS = 5000, 150, 8
+SCANNED_POINTS, SCANNED_PLACES, SCANNED_PIECES = 5000, 150, 8
 
 
 def first_effects(data: Points, kinks: np.ndarray | None = None) -> np.ndarray:
@@ -69,17 +69,21 @@ def searched(data: Points, rules: Rules, curve: Curve) -> Curve:
 
 
 def _relocations(data: Points, curve: Curve) -> list[np.ndarray]:
-    """Each kink in turn at its best place, with the effects free. Those can mimic a kink."""
+    """Each two neighbouring kinks at their best places with the effects free, as those matter."""
     some, found = data[:: len(data) // SCANNED_POINTS + 1], []
-    places = np.unique(np.quantile(some.x, np.linspace(0, 1, SCANNED_PLACES)))[1:-1]
-    hinges = _design(some, places)[:, -len(places) :]
-    for kink in range(curve.pieces - 1 if curve.pieces <= SCANNED_KINKS else 0):
-        others = np.delete(curve.breaks, kink)
+    places = np.unique(np.quantile(some.x, np.linspace(0, 1, SCANNED_PLACES), method="nearest"))
+    hinges, y = _design(some, places)[:, -len(places) :], np.sqrt(some.w) * some.y
+    for kink in range(max(curve.pieces - 2, 1) if curve.pieces <= SCANNED_PIECES else 0):
+        others = np.delete(curve.breaks, np.s_[kink : kink + 2])
         basis = np.linalg.qr(_design(some, others))[0]
         left = hinges - basis @ (basis.T @ hinges)
-        sizes = (left**2).sum(axis=0) + 1e-12 * (hinges**2).sum(axis=0)
-        best = (((np.sqrt(some.w) * some.y) @ left) ** 2 / sizes).argmax()
-        if abs(best - places.searchsorted(curve.breaks[kink])) > 2:
+        left /= np.linalg.norm(left, axis=0) + 1e-8 * np.linalg.norm(hinges[:, 0])
+        along, alike = (y - basis @ (basis.T @ y)) @ left, left.T @ left
+        gains = along**2
+        if curve.pieces > 2:
+            gains = gains[:, None] + (along - alike * along[:, None]) ** 2 / (1 + 1e-9 - alike**2)
+        best = np.sort(np.unravel_index(gains.argmax(), gains.shape))
+        if np.abs(best - places.searchsorted(curve.breaks[kink : kink + 2])).max() > 1:
             found.append(np.append(others, places[best]))
     return found
 

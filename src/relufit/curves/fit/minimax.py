@@ -81,7 +81,7 @@ def _at_knots(data: Points, through: Points | None, knots: np.ndarray) -> Curve:
     if through is not None:
         exact = block_array([[hats(through.x, through.x**0), coo_array((len(through), n + 1))]])
         meets = {"A_eq": exact, "b_eq": through.residuals(Curve(knots, base)) / unit}
-    costs = np.r_[np.zeros(len(knots)), np.full(n, 1e-4 / n), 1]
+    costs = np.r_[np.zeros(len(knots)), np.ones(n), 1e4 * n]
     found = linprog(costs, rows, np.r_[left, -left, 0 * left] / unit, bounds=(None, None), **meets)
     if not found.success:
         raise Contradiction("No polyline with these knots meets all the points of `through`.")

@@ -23,7 +23,7 @@ from relufit.curves.problem.linearised import Linearised
 from relufit.curves.problem.points import Points
 
 ROUNDS = 3
-NOISE_CAN_CUT = 5  # how far pieces that follow correlated noise lower the SSE of a line
+NOISE_CAN_CUT = 6  # how far pieces that follow correlated noise lower the SSE of a line
 FEW_POINTS = 6  # in a piece, which may then be chasing an outlier
 
 
@@ -173,7 +173,7 @@ class _Search:
     def could_be_straight(self, line: Curve, noise: Noise) -> bool:
         """Whether the best fit beats the line by no more than correlated noise would let it."""
         cut = self.fitter.data.sse(line) / self.fitter.data.sse(self.best)
-        if noise.correlation:
+        if noise.correlation or cut > NOISE_CAN_CUT:
             return cut < NOISE_CAN_CUT
         # Many pieces that barely pay may have taken up all sign of the correlation.
         return (

@@ -72,7 +72,8 @@ class Noise:
             spread = f"changes {ratio:,.{int(ratio < 10)}f}-fold with {self.varies_with}"
         order = "independent"
         if self.correlation:
-            order = f"correlated along x ({self.between_neighbours:.2f} between neighbours)"
+            alike = self.between_neighbours
+            order = "correlated along x" + f" ({alike:.2f} between neighbours)" * (abs(alike) > 0.1)
         return f"{spread}, {order}" + ", with heavy tails" * self.heavy_tails
 
 

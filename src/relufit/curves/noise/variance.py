@@ -22,7 +22,8 @@ def variance_function(
     If `steady`, it may only rise or fall with x.
     """
     alike = noise[1:] @ noise[:-1] / (noise @ noise + 1e-300)
-    squares = (noise - alike * (abs(alike) > 0.25) * np.append(noise[1], noise[:-1])) ** 2
+    alike *= abs(alike) > 0.25 and np.mean(x[1:] > x[:-1]) > 0.5  # repeats have no order
+    squares = (noise - alike * np.append(noise[1], noise[:-1])) ** 2
     seen = np.s_[:: len(x) // MOST_POINTS + 1]
     some_x, some_levels, squares = x[seen], np.abs(level[seen]), squares[seen] / squares.mean()
     n = len(squares)
