@@ -274,7 +274,7 @@ def test_a_missing_package_names_its_extra(networks, tmp_path, monkeypatch):
 def test_python_finds_gaps_in_plain_lists_and_names_in_one_row(networks, tmp_path):
     network = networks["mixed"]()
     predict = imported(export(network, tmp_path / "model.py"))["predict"]
-    cells = dict(zip(network.columns.names, ([12, 15], ["a", np.nan], [0.5, 0.1]), strict=True))
+    cells = dict(zip(network.columns.names, ([12, 15], ["B b", np.nan], [0.5, 0.1]), strict=True))
     frame = pd.DataFrame(cells)
     assert_allclose(predict(cells), network.predict(frame))
     assert_allclose(predict(frame.iloc[0, ::-1]), network.predict(frame[:1]))

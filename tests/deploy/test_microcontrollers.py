@@ -216,3 +216,12 @@ def test_bad_requests_are_refused(networks, tmp_path, name, options, message):
 def test_integers_need_ranges(tmp_path):
     with pytest.raises(ValueError, match="Give export a box"):
         export([(np.ones((2, 1)), [0])], tmp_path / "m.h", precision="int16")
+
+
+def test_detail_lost_beside_an_outlier_is_noticed(tmp_path):
+    columns = Columns((Column("a", low=0, high=10**9, fill=40), Column("b", low=0, high=1)))
+    tent = [([[1, 1, 1], [0, 0, 0]], [0, -40, -80]), ([[1], [-2], [1]], [0])]
+    network = Network.from_layers(tent, columns)
+    with pytest.raises(ValueError, match="narrow the box"):
+        export(network, tmp_path / "m.h", precision="int16")
+    assert export(network, tmp_path / "m.h", precision="int16", box={"a": (0, 300)}).error < 0.04

@@ -1,5 +1,6 @@
 # The forward pass over a network's arrays. An exported Python file holds a copy of this text.
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -126,7 +127,11 @@ def _encode_column(column: dict[str, Any], cells: np.ndarray) -> np.ndarray:
     gaps = np.isnan(cells) if plain else np.array([_is_gap(cell) for cell in cells], bool)
     if column["kind"] == "text":
         codes = {level: code for code, level in enumerate(column["levels"])}
-        found = np.array([codes.get(_spell(cell), -1) for cell in cells], int)
+        keys = [level.casefold() for level in codes]
+        counts = Counter(keys)
+        alike = {key: code for code, key in enumerate(keys) if counts[key] == 1}
+        texts = map(_spell, cells)
+        found = np.array([codes.get(text, alike.get(text.casefold(), -1)) for text in texts], int)
         inputs = (found[:, None] == np.arange(len(codes))) & ~gaps[:, None]
     else:
         inputs, known = np.full(len(cells), column["fill"], float), cells[~gaps]

@@ -205,7 +205,7 @@ def quantise(
         if shifts.min(initial=0) < 0:
             raise ValueError(
                 f"This network's terms cancel too finely for {np.dtype(kind)}. "
-                "Compress it first, or export it in floating point."
+                "Compress it first, narrow the box, or export it in floating point."
             )
         done.append(IntegerLayer(whole[:-1], whole[-1], shifts, LEVELS if last else INT16))
         h, exact, zero = done[-1](h), np.maximum(z, 0), np.zeros(len(b))

@@ -157,7 +157,7 @@ def _input_scales(source: Source) -> FixedPoint:
 
 
 def _sample(source: Source, inputs: FixedPoint, count: int, seed: int) -> np.ndarray:
-    """Random integer inputs, with all corners of the box, or else many."""
+    """Random integer inputs, some of them corners of the box and some near the medians."""
     domain, rng, width = _domain(source), np.random.default_rng(seed), len(_domain(source).low)
     if 2**width <= count // 8:
         upper = np.array(list(product([False, True], repeat=width)))
@@ -165,7 +165,12 @@ def _sample(source: Source, inputs: FixedPoint, count: int, seed: int) -> np.nda
         upper = rng.random((count // 8, width)) < 0.5
     corners = domain.cells(np.where(upper, domain.high, domain.low))
     cells = np.vstack([corners, sample_cells(source, count - len(corners), rng)])
-    return inputs.integers(source.network.columns.inputs(cells))
+    # A far outlier stretches a range, and leaves the usual values a sliver of it near the median.
+    columns, last = source.network.columns, cells[-(count // 8) :]
+    medians = np.array([column.fill for column in columns.each])
+    drawn_in = medians + (last - medians) * 10 ** rng.uniform(-6, 0, last.shape)
+    np.copyto(last, drawn_in, where=[column.kind != "text" for column in columns.each])
+    return inputs.integers(columns.inputs(cells))
 
 
 def _exact(source: Source, inputs: np.ndarray) -> np.ndarray:
