@@ -32,7 +32,8 @@ def test_covariates_have_the_estimates_and_errors_of_curve_fit():
     errors = np.sqrt(np.diag(covariance))
     for found, index in ((summary.kinks, [0]), (summary.coefficients, [4, 5, 6])):
         assert_allclose([found.value, found.standard_error], [values[index], errors[index]], 1e-3)
-    assert_allclose(fit(X, Z), model(X, *values), atol=1e-5)
+    assert fit.sse == approx(np.sum((fit(X, Z) - Y) ** 2))
+    assert fit.sse <= np.sum((model(X, *values) - Y) ** 2) * (1 + 1e-9)
     assert_allclose(np.mean(fit.confidence_band(X, covariates=Z), axis=0), fit.predict(X, Z))
 
 

@@ -52,3 +52,12 @@ def test_misuse_is_named():
         PolylineRegressor().predict(X)
     with pytest.raises(ValueError, match="one input column"):
         PolylineRegressor().fit(np.column_stack([X, X]), Y)
+
+
+def test_further_columns_may_be_covariates():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"t": rng.random(40), "lot": ["a", "b"] * 20})
+    y = abs(X.t - 0.4) + 2 * (X.lot == "b")
+    model = PolylineRegressor(covariates=True).fit(X, y)
+    np.testing.assert_allclose(model.predict(X), y, atol=1e-8)
+    np.testing.assert_allclose([*model.coef_, *model.polyline_.kinks], [2, 0.4])

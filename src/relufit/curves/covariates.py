@@ -48,7 +48,7 @@ class Covariates:
         columns = np.column_stack([data.x, data.z]) - np.append(data.x[0], data.z[0])
         columns -= columns.mean(axis=0)
         left = np.zeros(columns.shape[1])
-        left[: len(data)] = np.abs(np.linalg.qr(columns, mode="r").diagonal())
+        left[: len(data)] = np.abs(np.diagonal(np.linalg.qr(columns, mode="r")))
         if (lost := left[1:] <= 1e-8 * np.linalg.norm(columns[:, 1:], axis=0)).any():
             raise ValueError(
                 f"The covariate {self.names[lost.argmax()]!r} is constant, or follows from x and "

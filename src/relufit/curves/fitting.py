@@ -81,7 +81,7 @@ def fit_polyline(
     outside       "extend" the end pieces beyond the data, or "hold" the end values
     """
     terms = None if covariates is None else read_covariates(covariates)
-    data = read_points(x, y, weights, terms and terms.matrix(covariates))
+    data = read_points(x, y, weights, terms.matrix(covariates) if terms else None)
     blank, stored = blank_polyline(x, y, outside, log), storage_error(x, y, data)
     if terms:
         terms.check_distinct(data)

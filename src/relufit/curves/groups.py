@@ -63,8 +63,8 @@ class GroupFits:
         names = {group: frames.level_text(group) for group in [*self.fits, *self.refused]}
         width = max(map(len, names.values()))
         for group, fit in self.fits.items():
-            for name, *rest in estimate_rows(fit.estimates(coverage)):
-                rows.append(row_text(f"{names[group]:{width}}  {name}", *rest))
+            for name, found, size, dates in estimate_rows(fit.estimates(coverage)):
+                rows.append(row_text(f"{names[group]:{width}}  {name}", found, size, dates))
             if not fit.uncertainty.noise.is_plain:
                 notes.append(f"Noise in {names[group]}: {fit.uncertainty.noise}.")
         notes += [f"No fit for {names[group]}: {why}" for group, why in self.refused.items()]

@@ -220,7 +220,9 @@ class CurveFit(HasPolyline):
         line, curve, data = self.polyline, self.fitted.curve, self.data
         z = None if data.z is None else data.z.mean(axis=0, keepdims=True)
         shift = 0.0 if z is None else (z @ curve.effects).item()
-        x = line.from_axis(np.union1d(np.linspace(*curve.knots[[0, -1]], 500), curve.knots), "x")
+        x = line.from_axis(
+            np.union1d(np.linspace(curve.knots[0], curve.knots[-1], 500), curve.knots), "x"
+        )
         residuals = data.residuals(curve)
         return Picture(
             replace(line, y=line.from_axis(curve.values + shift, "y")),

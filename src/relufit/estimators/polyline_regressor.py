@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from relufit.curves import fit_polyline
-from relufit.network.network import Network
+from relufit.network.network import Network, as_network
 from relufit.network.polyline import Outside
 
 
@@ -16,7 +16,8 @@ class PolylineRegressor(RegressorMixin, BaseEstimator):
     """A polyline with free kinks on one input column. The parameters are `fit_polyline`'s.
 
     After `fit`: `polyline_`, `network_`, `pieces_` and `sse_`. The data are not kept; for error
-    bars, plots and covariates, call `fit_polyline`.
+    bars and plots, call `fit_polyline`. With `covariates=True`, the first column of X is x and the
+    others are linear terms, whose effects are `coef_`.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class PolylineRegressor(RegressorMixin, BaseEstimator):
         kink_bounds: Any = None,
         min_points: int | None = None,
         jumps: bool | str = False,
+        covariates: bool = False,
         log: str | None = None,
         noise: str = "estimate",
         loss: str = "squared",
@@ -49,6 +51,7 @@ class PolylineRegressor(RegressorMixin, BaseEstimator):
         self.kink_bounds = kink_bounds
         self.min_points = min_points
         self.jumps = jumps
+        self.covariates = covariates
         self.log = log
         self.noise = noise
         self.loss = loss
@@ -57,24 +60,33 @@ class PolylineRegressor(RegressorMixin, BaseEstimator):
         self.outside = outside
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        x = self._column(X, reset=True)
-        fit = fit_polyline(x, y, weights=sample_weight, **self.get_params())
+        options = self.get_params() | {"covariates": None}
+        if self.covariates:
+            validate_data(self, X, skip_check_array=True)
+            X = X if hasattr(X, "columns") else np.asarray(X)
+            x = X[X.columns[0]] if hasattr(X, "columns") else X[:, 0]
+            options["covariates"] = X[X.columns[1:]] if hasattr(X, "columns") else X[:, 1:]
+        else:
+            x = self._column(X, reset=True)
+        fit = fit_polyline(x, y, weights=sample_weight, **options)
         self.polyline_, self.pieces_, self.sse_ = fit.polyline, fit.pieces, fit.sse
+        self.coef_ = fit.fitted.curve.effects
+        self._model = fit.network if self.covariates else fit.polyline
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "polyline_")
-        return self.polyline_.predict(self._column(X, reset=False))
+        return self._model.predict(X if self.covariates else self._column(X, reset=False))
 
     @property
     def network_(self) -> Network:
         check_is_fitted(self, "polyline_")
-        return self.polyline_.to_network()
+        return as_network(self._model)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the polyline as a model file, which `relufit.load` opens."""
+        """Write the polyline, or with covariates the network, which `relufit.load` opens."""
         check_is_fitted(self, "polyline_")
-        self.polyline_.save(path)
+        self._model.save(path)
 
     def _column(self, X: Any, reset: bool) -> Any:
         """The one input, still with its name and its dates."""

@@ -144,7 +144,7 @@ def command(
             fits, None, plot, lambda figure: fits.plot(figure.subplots(**PANELS), coverage)
         )
         return
-    with_pieces = partial(fit_polyline, inputs, values, **options)
+    with_pieces: Any = partial(fit_polyline, inputs, values, **options)
     fit, scales = with_pieces(pieces), read_scales(scale)
     if flash is not None:
         from relufit.deploy.exporting.c import budgets

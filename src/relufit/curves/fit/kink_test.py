@@ -54,7 +54,7 @@ def kink_p_value(data: Points, curve: Curve, noise: Noise | None, robust: bool) 
 
     def unexplained(other: Curve, count: int) -> tuple[float, float]:
         """The share of the line's SSE that is left, as for independent noise; and its freedom."""
-        freedom, sse = len(data) - terms - 2 - count, data.sse(other)
+        freedom, sse = len(data) - terms - 2.0 - count, data.sse(other)
         gain = max(data.sse(line) - sse, 0) * freedom
         if noise.correlation and gain:
             change = np.sqrt(data.w) * (data.residuals(line) - data.residuals(other))

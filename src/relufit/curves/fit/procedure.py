@@ -61,7 +61,9 @@ def fit_curve(data: Points, rules: Rules, request: Request) -> Fitted:
         return Fitted(curve, data.w)
     chooses, robust = request.counts or request.jumps is True, request.loss == "huber"
     reweights = request.noise == "weighted" or (request.noise == "estimate" and request.counts)
-    weighted, effects, curve, noise = data, covariates.first_effects(data), None, None
+    weighted, effects = data, covariates.first_effects(data)
+    last: Curve | None = None
+    noise: Noise | None
 
     def noise_of(curve: Curve) -> Noise:
         residuals = data.residuals(curve)
@@ -71,10 +73,11 @@ def fit_curve(data: Points, rules: Rules, request: Request) -> Fitted:
 
     for turn in range(ROUNDS):
         seen = weighted.less(effects)
-        search = _Search(huber.muted(seen, curve) if robust else seen, rules, request)
-        last, fitted = curve, _settled(weighted, rules, request, search.best, effects)
+        search = _Search(huber.muted(seen, last) if robust else seen, rules, request)
+        fitted = _settled(weighted, rules, request, search.best, effects)
         curve, effects, noise = fitted.curve, fitted.curve.effects, None
         same = last is not None and (last.pieces, last.steps) == (curve.pieces, curve.steps)
+        last = curve
         if same and (weighted is data or turn > 1):
             break
         if reweights and turn < ROUNDS - 1 and not search.is_exact():
@@ -141,7 +144,8 @@ class _Search:
     """The `best` least-squares breaks for one set of weights, and simpler ones on request."""
 
     def __init__(self, data: Points, rules: Rules, request: Request) -> None:
-        self.request, self.with_jumps = request, None
+        self.request = request
+        self.with_jumps: JumpFitter | None = None
         if request.counts:
             self.fitter, self.best = model_selection.best_count(
                 data, rules, request.most, request.stored

@@ -100,7 +100,7 @@ class Uncertainty:
         """One for each kink that has a standard error."""
         errors, found = self._kink_errors, []
         free = (errors > 0) & np.isfinite(errors)
-        for kink in np.flatnonzero(free & (self.curve.pieces <= PROFILE_UP_TO)):
+        for kink in np.flatnonzero(free & (self.curve.pieces <= PROFILE_UP_TO)).tolist():
             variance = self._sse_per_variance(self.model.gap_rows[kink])
             if variance > 100 * self._problem.resolution * self._problem.sse_per_cost:  # not exact
                 found.append(profile(self._problem, self.curve, kink, free, errors[kink], variance))

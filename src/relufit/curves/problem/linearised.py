@@ -54,7 +54,7 @@ class Linearised:
         knots, size = self.curve.knots, len(self.unit)
         piece = knots[1:-1].searchsorted(x, side="right")
         u = (x - knots[piece]) / np.diff(knots)[piece]
-        entries, columns = np.column_stack([1 - u, u]), 2 * piece[:, None] + [0, 1]
+        entries, columns = np.column_stack([1 - u, u]), 2 * piece[:, None] + np.arange(2)
         if z is not None:
             entries = np.hstack([entries, z / self.scales])
             columns = np.hstack([columns, np.broadcast_to(np.arange(size)[-z.shape[1] :], z.shape)])

@@ -224,7 +224,7 @@ class Tree:
             in_gap,
         )
 
-    def _trace(self, stages: list[Paths], index: int) -> np.ndarray:
+    def _trace(self, stages: list[Paths], index: Any) -> np.ndarray:
         knots, (near, far) = [self.x[-1]], stages[-1].apart[:, index]
         for paths, earlier in zip(stages[:0:-1], stages[-2::-1], strict=True):
             in_gap, index = paths.in_gap[index], paths.parent[index]
