@@ -68,6 +68,8 @@ def test_a_lone_doubling_column_is_kept_C47():
     ("rows", "kept"),
     [
         ("a,1,5 b,2,7 Total,3,12", "ab"),
+        ("a,1,5 Max,2,7 c,4,8 Total,7,20", "aMaxc"),
+        ("a,1,5 a_Total,2,7 c,4,8 Total,7,20", "aa Totalc"),
         ("Total,6,20 a,1,5 b,2,7 c,3,8", "abc"),
         ("a,1.24,5 b,2.33,7 c,3.14,9 Total,6.72,7", "abc"),
         ("a,1,5 b,2,7 c,4,8 Mean,2.33,6.67", "abc"),

@@ -307,6 +307,11 @@ def test_odd_lines_far_down_a_long_file(form):
     assert frame["y1"].isna().sum() == 1 and frame["kind"].iloc[9000] == "cast iron"
 
 
+def test_a_leading_zero_far_down_is_kept():
+    table = read("zip,y\n" + "90210,1\n10001,2\n" * 400 + "01234,3\n")
+    assert table.frame["zip"].iloc[-1] == "01234"
+
+
 def test_a_gzip_past_the_limit_is_not_held_in_memory(monkeypatch):
     monkeypatch.setattr("relufit.tables.sources._HELD_BYTES", 2**10)
     packed = gzip.compress(b"x\n" + b"1\n" * 2**19, 1)

@@ -150,5 +150,5 @@ def in_units_of(column: Column, read: Values) -> Values:
 
 def _plain(unit: str) -> str:
     """The case of a unit does not count, except in a prefix: mV and MV."""
-    unit = re.sub(r"\s|°|^deg(rees?)?", "", unit)
-    return "clock" if unit in CLOCK_UNITS else unit if unit[:1] in "mM" else unit.casefold()
+    unit = re.sub(r"\s|°|^[Dd]eg(rees?)?", "", unit)
+    return "s" if unit in CLOCK_UNITS else unit if unit[:1] in "mM" else unit.casefold()

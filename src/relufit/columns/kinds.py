@@ -33,28 +33,16 @@ def read_cells(cells: Cells) -> Values:
     if _are_codes(cells):
         return as_levels(cells)._replace(remark="read digits with leading zeros as text")
     sample = texts[:: len(texts) // SAMPLE_CELLS + 1]  # which spares parsing all of a long column
-    dated = [*map(dates.DATE.fullmatch, sample)]
-    if all(dated) or (any(dated) and _is_mostly(cells, _dated(cells))):
-        try:
-            return as_dates(cells, texts, guessed=True)
-        except TableError:  # codes such as 2019-20 have the shape of dates
-            real = ~np.isnat(list(dates.parse_dates(texts)[0].values())).all(axis=0)
-            if re.search("[a-z]", texts[0], re.I) or _is_mostly(
-                cells, np.array(cells.filled)[real]
-            ):
-                raise
-    parsed = numbers_in(cells) if cells.typed or any(map(parse_number, sample)) else {}
-    units = {number.unit for number in parsed.values()}
+    if any(map(dates.DATE.fullmatch, sample)) and (read := _if_dates(cells, sample)):
+        return read
+    numbers = numbers_in(cells) if cells.typed or any(map(parse_number, sample)) else {}
+    bare = {k: n for k, n in numbers.items() if not (n.unit and is_word(n.unit))}
     # A word after a number is its unit only if many numbers have it: 1st, 2nd and 3rd are names.
-    are_units = len(parsed) >= 3 if len(units) == 1 else len(parsed) > FEW_LEVELS >= 4 * len(units)
-    bare = {
-        k: number for k, number in parsed.items() if not number.unit or not is_word(number.unit)
-    }
-    for numbers in (
-        (parsed,) if are_units and len(units) == 1 else (bare, parsed if are_units else {})
-    ):
-        if _is_mostly(cells, numbers):
-            return as_numbers(cells, numbers, guessed=True)
+    units = len({number.unit for number in numbers.values()})
+    are_units = len(numbers) >= 3 if units == 1 else len(numbers) > FEW_LEVELS >= 4 * units
+    for values in (bare, numbers) if are_units else (bare,):
+        if _is_mostly(cells, values):
+            return as_numbers(cells, values, guessed=True)
     if 2 * cells.counts[list(bare)].sum() >= cells.counts[cells.filled].sum():
         return as_levels(cells)._replace(remark="read a mix of numbers and words as text")
     return as_levels(cells)
@@ -62,13 +50,24 @@ def read_cells(cells: Cells) -> Values:
 
 def spelling_matters(sample: Collection[str]) -> bool:
     """Whether a column that starts with these numbers may hold codes or months."""
-    forms = (r"\d{5}", dates.MONTH_DOT_YEAR, dates.YEAR_DOT_MONTH)
+    forms = (dates.MONTH_DOT_YEAR, dates.YEAR_DOT_MONTH)
     is_padded = any(re.fullmatch(r"0\d{4,}", cell) for cell in sample)
-    return is_padded or any(all(re.fullmatch(form, cell) for cell in sample) for form in forms)
+    return is_padded or any(all(form.fullmatch(cell) for cell in sample) for form in forms)
 
 
-def _dated(cells: Cells) -> list[int]:
-    return [k for k in cells.filled if dates.DATE.fullmatch(cells.distinct[k])]
+def _if_dates(cells: Cells, sample: Sequence[str]) -> Values | None:
+    if not all(map(dates.DATE.fullmatch, sample)):
+        shaped = [k for k in cells.filled if dates.DATE.fullmatch(cells.distinct[k])]
+        if not _is_mostly(cells, shaped):
+            return None
+    try:
+        return as_dates(cells, cells.texts, guessed=True)
+    except TableError:  # codes such as 2019-20 have the shape of dates, but 1-Mar is meant as one
+        is_real = ~np.isnat(list(dates.parse_dates(cells.texts)[0].values())).all(axis=0)
+        has_month = re.search("[A-Za-z]", cells.texts[0])
+        if has_month or _is_mostly(cells, np.array(cells.filled)[is_real]):
+            raise
+        return None
 
 
 def _is_mostly(cells: Cells, values: Collection[int]) -> bool:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
@@ -18,7 +19,7 @@ from relufit.columns.kinds import read_cells
 from relufit.columns.numerals import parse_number
 from relufit.columns.values import Values, as_levels, as_numbers, spread_levels
 from relufit.tables import totals
-from relufit.tables.names import find_column, find_columns
+from relufit.tables.names import find_columns
 from relufit.tables.raw import RawTable
 from relufit.tables.sources import Source, label_of, open_table
 from relufit.tables.table import Table
@@ -57,10 +58,8 @@ def read_table(
     options = replace(options or ReadOptions(), **settings)
 
     def plan(names: list[str]) -> Plan:
-        wanted = [columns] if isinstance(columns, str) else columns
-        return dict.fromkeys(
-            names if wanted is None else [find_column(c, names) for c in wanted], "any"
-        )
+        wanted = names if columns is None else find_columns(columns, names)
+        return dict.fromkeys(wanted, "any")
 
     return read_planned(source, options, plan, strict)
 
@@ -83,37 +82,20 @@ def read_planned(
 def _read(raw: RawTable, plan: Callable[[list[str]], Plan], strict: bool, label: str) -> Table:
     habits, names = raw.habits, _unique(raw.names)
     ways, ignored = _planned(raw, names, plan)
-    places = {name: j for j, name in enumerate(names)}
-    spelled = [n for n, way in ways.items() if getattr(way, "kind", way) in ("text", "verbatim")]
-    lines, columns = raw.load({places[name] for name in spelled})
-    arrays = [
-        c.values.astype(float, copy=False) if c.values.dtype.kind in "fiu" else c.values
-        for c in columns
-    ]
-    stated = dict(enumerate(raw.units))
-    units = [
-        c.unit or stated.get(j, "") * (c.values.dtype.kind != "M") for j, c in enumerate(columns)
-    ]
-
-    def cells() -> list[Any]:
-        pairs = zip(names, arrays, strict=True)
-        return [Cells.of(name, a, lines, habits) if a.dtype == object else a for name, a in pairs]
-
-    levels = {folded(k) for way in ways.values() if isinstance(way, Column) for k in way.levels}
-    if rows := totals.total_rows(loaded := cells(), lines, habits, levels):
-        where = f"{'first: ' * (len(rows) > 1)}{habits.line_word} {lines[rows[0]]}"
-        raw.notes.append(f"skipped {counted(len(rows), 'totals row')} ({where})")
-        lines, arrays = np.delete(lines, rows), [np.delete(array, rows) for array in arrays]
-        loaded = cells()
-    ways = _without_twins(raw, names, ways, ignored, arrays)
+    lines, columns, cells = _load(raw, names, ways)
+    ways = _without_twins(raw, names, ways, ignored, [column.values for column in columns])
+    places, stated = {name: j for j, name in enumerate(names)}, dict(enumerate(raw.units))
 
     read, refused, remarks = dict[str, Values](), {}, dict[str, list[str]]()
     for name, way in ways.items():
         j = places[name]
-        if not raw.names[j] and way in ("any", "verbatim") and pd.isna(arrays[j]).all():
+        if not raw.names[j] and way in ("any", "verbatim") and pd.isna(columns[j].values).all():
             continue  # a margin, or a separator at the end of each line
         try:
-            read[name] = _read_column(name, loaded[j], way, units[j], lines, habits)
+            values = _read_column(name, cells[j], way, lines, habits)
+            unit = columns[j].unit or (stated.get(j, "") if values.array.dtype.kind == "f" else "")
+            values = values._replace(unit=values.unit or unit)
+            read[name] = in_units_of(way, values) if isinstance(way, Column) else values
             remarks.setdefault(read[name].remark, []).append(name)
         except TableError as error:
             if strict:
@@ -121,9 +103,7 @@ def _read(raw: RawTable, plan: Callable[[list[str]], Plan], strict: bool, label:
             refused[name] = TableError(f"{label}: {error.cause}", error.choices)
     if not read:
         raise TableError("It has no columns to read.")
-    frame = pd.DataFrame(
-        {name: _series(values) for name, values in read.items()}, lines, copy=False
-    )
+    frame = pd.DataFrame({name: _series(read[name]) for name in read}, lines, copy=False)
     notes = raw.notes + ["decimal commas"] * (habits.decimal == ",")
     notes += [f"{remark} in {listed(where)}" for remark, where in remarks.items() if remark]
     notes += [f"ignored {listed(ignored)}"] if ignored else []
@@ -134,12 +114,37 @@ def _read(raw: RawTable, plan: Callable[[list[str]], Plan], strict: bool, label:
     return Table(frame, label, tuple(notes), habits.line_word, indexes, tuple(raw.choices), refused)
 
 
+def _load(
+    raw: RawTable, names: list[str], ways: Plan
+) -> tuple[np.ndarray, list[frames.RawColumn], list[np.ndarray | Cells]]:
+    """Without the totals: each row's line, the columns, and each as typed values or as cells."""
+
+    def cells_of(name: str, values: np.ndarray) -> np.ndarray | Cells:
+        if values.dtype == object:
+            return Cells.of(name, values, lines, raw.habits)
+        return values.astype(float, copy=False) if values.dtype.kind in "fiu" else values
+
+    kinds = [getattr(way, "kind", way) for way in map(ways.get, names)]
+    lines, columns = raw.load({j for j, kind in enumerate(kinds) if kind in ("text", "verbatim")})
+    cells = [cells_of(name, column.values) for name, column in zip(names, columns, strict=True)]
+    levels = {folded(k) for way in ways.values() if isinstance(way, Column) for k in way.levels}
+    if rows := totals.total_rows(cells, lines, raw.habits, levels):
+        where = f"{'first: ' * (len(rows) > 1)}{raw.habits.line_word} {lines[rows[0]]}"
+        raw.notes.append(f"skipped {counted(len(rows), 'totals row')} ({where})")
+        lines = np.delete(lines, rows)
+        columns = [replace(column, values=np.delete(column.values, rows)) for column in columns]
+        cells = [cells_of(name, column.values) for name, column in zip(names, columns, strict=True)]
+    return lines, columns, cells
+
+
 def _unique(header: Sequence[str]) -> list[str]:
-    names: dict[str, None] = {}
-    for place, name in enumerate(header, 1):
-        name = name or f"column {place}"
-        tries = (f"{name} ({count})" if count > 1 else name for count in range(1, place + 1))
-        names[next(each for each in tries if each not in names)] = None
+    names, counts = dict[str, None](), Counter[str]()
+    for place, spelled in enumerate(header, 1):
+        name = first = spelled or f"column {place}"
+        while name in names:
+            counts[first] += 1
+            name = f"{first} ({counts[first] + 1})"
+        names[name] = None
     return list(names)
 
 
@@ -181,7 +186,7 @@ def _without_twins(
 
 
 def _read_column(
-    name: str, cells: np.ndarray | Cells, way: Way, unit: str, lines: np.ndarray, habits: Habits
+    name: str, cells: np.ndarray | Cells, way: Way, lines: np.ndarray, habits: Habits
 ) -> Values:
     kind = way.kind if isinstance(way, Column) else None
     if kind == "date" and not isinstance(cells, Cells) and cells.dtype.kind != "M":
@@ -194,11 +199,7 @@ def _read_column(
         raise TableError(f"Column {quoted(name)} must hold numbers, but holds dates.")
     else:
         read = Values(cells.astype("M8[us]") if cells.dtype.kind == "M" else cells)
-    if read.array.dtype.kind == "f":
-        read = _checked(name, read, lines, habits)
-    if read.array.dtype.kind == "f" or unit == "UTC":
-        read = read._replace(unit=read.unit or unit)
-    return in_units_of(way, read) if isinstance(way, Column) else read
+    return _checked(name, read, lines, habits) if read.array.dtype.kind == "f" else read
 
 
 def _read_cells(cells: Cells, way: Way) -> Values:
@@ -206,9 +207,8 @@ def _read_cells(cells: Cells, way: Way) -> Values:
         return read_as(way, cells)
     if way == "verbatim":
         return spread_levels(cells, cells.distinct)
-    if way == "text" or (
-        way == "target" and cells.texts and {*map(str.lower, cells.texts)} <= {*BOOLEANS}
-    ):
+    are_truths = way == "target" and cells.texts and all(t.lower() in BOOLEANS for t in cells.texts)
+    if way == "text" or are_truths:
         return as_levels(cells)
     read = read_cells(cells)
     # Numbers with a few words among them are more likely a measurement than classes.
@@ -217,9 +217,8 @@ def _read_cells(cells: Cells, way: Way) -> Values:
 
 def _checked(name: str, read: Values, lines: np.ndarray, habits: Habits) -> Values:
     """Numbers without the declared gaps. An infinity is refused, and a likely gap is noted."""
-    gaps = [
-        n.value(habits.decimal) for c in habits.options.missing if (n := parse_number(c.strip()))
-    ]
+    declared = filter(None, map(parse_number, map(str.strip, habits.options.missing)))
+    gaps = [number.value(habits.decimal) for number in declared]
     array = np.where(np.isin(read.array, gaps), np.nan, read.array) if gaps else read.array
     lowest, highest = np.fmin.reduce(array), np.fmax.reduce(array)
     if np.isinf([lowest, highest]).any():

@@ -16,13 +16,15 @@ from relufit._util.wording import listed, quoted
 from relufit.columns import frames
 from relufit.columns.cells import folded
 from relufit.columns.choices import Choice, ReadOptions, TableError
-from relufit.tables.layout import HEAD_LINES, data_lines, find_layout
+from relufit.tables.body import data_lines
+from relufit.tables.layout import HEAD_LINES, find_layout
 from relufit.tables.raw import RawTable, check_bytes, check_columns, check_limit, find_habits
 from relufit.tables.rows import WORD, look_of
 
 MAX_BYTES = 2**30
 MAX_CELLS = 100_000_000
 _DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError)
+_BAD_CONTENT = (EOFError, LookupError, OSError, OverflowError, RuntimeError, ValueError)
 _TIMES = {datetime.time, datetime.timedelta}
 _DAY_ZERO = datetime.datetime(1899, 12, 31)
 
@@ -34,21 +36,12 @@ def read_workbook(data: bytes, options: ReadOptions) -> RawTable:
             _check_archive(archive, min(options.max_bytes, MAX_BYTES))
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet = _choose_sheet(book, options.sheet)
-        cells = _cells(
-            book, sheet, has_merges=not archive or "content.xml" not in archive.namelist()
-        )
+        is_ods = archive is not None and "content.xml" in archive.namelist()
+        cells = _cells(book, sheet, has_merges=not is_ods)
         percents = list(_percent_cells(archive, book.sheet_names.index(sheet))) if archive else []
     except TableError:
         raise
-    except (
-        *_DAMAGE,
-        EOFError,
-        RuntimeError,
-        OverflowError,
-        LookupError,
-        OSError,
-        ValueError,
-    ) as error:
+    except _DAMAGE + _BAD_CONTENT as error:
         cause = f"It cannot be opened as a workbook ({error})."
         raise TableError(f"{cause} If it is a zip archive, unpack it first.") from None
     others = [name for name in book.sheet_names if name != sheet]
@@ -58,29 +51,26 @@ def read_workbook(data: bytes, options: ReadOptions) -> RawTable:
     if (layout := find_layout(head, options.header_row)) is None:
         raise TableError(f"Its sheet {quoted(sheet)} is empty, or has no rows of data.", choices)
     check_columns(len(layout.pattern.kinds))
-    notes = [f"sheet {quoted(sheet)} of {len(others) + 1} (see --sheet)"] * bool(others) + [
-        *layout.notes
-    ]
+    which = f"sheet {quoted(sheet)} of {len(others) + 1} (see --sheet)"
+    notes = [which, *layout.notes] if others else [*layout.notes]
     values = (cells[i][j] for i in layout.run for j in layout.pattern.values)
     habits = find_habits((c.strip() for c in values if type(c) is str), options, "row", ",")
     for i, j in percents:  # stored as 0.05, but shown and exported as 5%
         if i < len(cells) and j < len(cells[i]) and type(cells[i][j]) in (float, int):
             cells[i][j] = f"{100 * cells[i][j]:.15g}%".replace(".", habits.decimal or ".")
 
+    def row_at(n: int) -> list[str]:
+        return _spelled(cells[n - 1])
+
+    def is_odd(row: list[Any]) -> bool:
+        heading = cells[layout.start - len(layout.heading) : layout.start]
+        return float not in map(type, row) or str(row[0]).startswith("#") or row in heading
+
     def load(spelled: Collection[int]) -> tuple[np.ndarray, list[frames.RawColumn]]:
-        repeats = cells[layout.start - len(layout.heading) : layout.start]
-        suspects = (
-            n
-            for n, row in enumerate(cells, 1)
-            if float not in map(type, row) or str(row[0])[:1] == "#" or row in repeats
-        )
-        lines = data_lines(
-            layout, lambda n: _spelled(cells[n - 1]), len(cells), suspects, options, notes
-        )
-        grid = np.array(cells, object)[lines - 1]
-        return lines, [
-            frames.RawColumn(_typed(column, j in spelled)) for j, column in enumerate(grid.T)
-        ]
+        suspects = (n for n, row in enumerate(cells, 1) if is_odd(row))
+        lines = data_lines(layout, row_at, len(cells), suspects, options, notes)
+        columns = enumerate(np.array(cells, object)[lines - 1].T)
+        return lines, [frames.RawColumn(_typed(column, j in spelled)) for j, column in columns]
 
     names = layout.names + [""] * (len(layout.pattern.kinds) - len(layout.names))
     return RawTable(names, load, habits, layout.units, notes, choices)
