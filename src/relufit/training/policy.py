@@ -137,7 +137,7 @@ EFFORTS = {
             "newton.steps": 80,
             "newton.work": 1e10,
             "kriging.work": 2e6,
-            "metric kernel.raced_runs": 3.0,
+            "metric kernel.runs": 3.0,
             "metric kernel.longest": 25.0,
             "metric kernel.steps": 80,
             "folding.judged_rows": 3000,

@@ -88,7 +88,7 @@ class KrigingRecipe(Recipe):
     low_noise_lead: float = 0.95
     low_noise: float = 0.005
     student: CloseStudent = field(default_factory=CloseStudent)
-    closeness: float = 0.25  # the student's RMS distance, over the teacher's median held-out error
+    closeness: float = 0.25  # the student's RMS distance, over the teacher's median error
     usual_doubts: float = 8.0
     least_distance: float = 5e-5
 
@@ -152,11 +152,14 @@ class KrigingRecipe(Recipe):
         for k, teacher in enumerate(model.teachers):
             values, doubts = teacher.posterior(model.cells(inputs))
             # The teacher need be followed no more closely than it knows the function itself.
-            usual = max(errors[k], np.median(doubts[-len(inputs) // 3 :]), self.least_distance)
+            doubt = np.median(doubts[-len(inputs) // 3 :])
+            usual = max(errors[k], doubt, self.least_distance)
             weights = 1 / (1 + (doubts / (self.usual_doubts * usual)).clip(0, 100) ** 2)
             limits = 2 * self.reach * np.ptp(rows.targets[:, k]) * np.array([-1, 1])
             lesson = Rows(inputs, (values + model.zeros[k]).clip(*limits)[:, None], weights)
-            tolerance = max(self.closeness * errors[k], self.least_distance)
+            # Held-out errors include the noise, of which the teacher may have averaged most away.
+            error = np.clip(2 * doubt, errors[k] / 4, errors[k])
+            tolerance = max(self.closeness * error, self.least_distance)
             start = model.polylines(k)
             students.append(
                 self.student.learn(encoding, job.columns, start, lesson, tolerance, rng)

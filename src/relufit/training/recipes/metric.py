@@ -57,8 +57,9 @@ class MetricRecipe(Recipe):
     context: int = 700
     least_gain: float = 0.02  # the share of the others' squared error that the probe must remove
     invented: int = 12  # per row, at most
-    raced_runs: float = 1.0  # a student's length in the race, in runs of its own recipe
+    runs: float = 1.0  # a student's length in the race, in runs of its own recipe
     longest: float = 8.0  # and at most afterwards
+    largest_batch: int = 4  # in batches of its own recipe
     cost: float = 0.7  # of such a run, to the bag
 
     def probe(self, sample: Sample) -> list[Job]:
@@ -98,8 +99,8 @@ class MetricRecipe(Recipe):
 
     def refit(self, sample: Sample, entry: Entry, count: int) -> list[Job]:
         """The work goes into few long runs, since a student cannot overfit."""
-        members, runs = int(np.ceil(max(count, 1) / self.longest)), max(count, 2 * self.raced_runs)
-        recipe = replace(self, raced_runs=runs / members)
+        members, runs = int(np.ceil(max(count, 1) / self.longest)), max(count, 2 * self.runs)
+        recipe = replace(self, runs=runs / members)
         return [Job(recipe, (NO_FOLD,), entry.members[0].model.columns)] * members
 
     def bag(
@@ -136,7 +137,10 @@ class MetricRecipe(Recipe):
 
     def _taught(self, sample: Sample, kernel: MetricKernel, rng: np.random.Generator) -> Model:
         student, rows = self.student.sized(sample, len(kernel.columns)), sample.rows
-        settings = replace(student.settings, steps=round(self.raced_runs * student.settings.steps))
+        # A longer run spends most of its time on larger batches, which cost less per row.
+        larger = min(round(self.runs**0.75), self.largest_batch)
+        steps = round(self.runs * student.settings.steps / larger**0.7)
+        settings = replace(student.settings, steps=steps, batch=student.settings.batch * larger)
         count = min(settings.steps * settings.batch // 4, max(self.invented * len(rows), 50_000))
         drawn = np.arange(count) % len(kernel.rows)
         own, other = (
