@@ -115,4 +115,4 @@ def main(runs: int, word: str) -> None:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        main(int(sys.argv[1]) if sys.argv[1:] else 300, "".join(sys.argv[2:]))
+        main(int(sys.argv[1]) if sys.argv[1:] else 180, "".join(sys.argv[2:]))

@@ -134,7 +134,7 @@ def _grid_knots(problem: Problem, most: int) -> Iterator[np.ndarray]:
 
 
 def best_count(data: Points, rules: Rules, most: int, stored: float = 0.0) -> tuple[Fitter, Curve]:
-    """The best fit if the noise is even and independent, and the fitter that found it."""
+    """The best fit if the noise is even and independent, by a quick search; and its fitter."""
     look = min(most, max(FIRST_LOOK, 2 * rules.least_pieces))
     while True:
         fitter = Fitter(data, rules, look)
@@ -155,10 +155,17 @@ def _rough_count(fitter: Fitter, most: int, criterion: Criterion) -> int | None:
         return None
     scores, floor = [np.inf], fitter.sse(0.6 * tree.scatter())
     for pieces in range(1, min(most, ROUGH_UP_TO) + 1):
-        scores.append(criterion.of(pieces, fitter.sse(tree.total + tree.rough_cost(pieces))))
+        scores.append(np.inf)
+        if _least_score(fitter, pieces, criterion) < min(scores):
+            scores[-1] = criterion.of(pieces, fitter.sse(tree.total + tree.rough_cost(pieces)))
         if pieces == most or criterion.of(pieces + 1, floor) > min(scores):
             return int(np.argmin(scores))
     return None
+
+
+def _least_score(fitter: Fitter, pieces: int, criterion: Criterion) -> float:
+    tree = fitter.tree
+    return criterion.of(pieces, fitter.sse(tree.total + tree.lower_bound(pieces)) if tree else 0)
 
 
 def _most_allowed(fitter: Fitter, most: int) -> int:
@@ -200,7 +207,7 @@ def _walk(
 
     def attempt(pieces: int, known: np.ndarray | None) -> tuple[float, Curve | None]:
         try:
-            curve = fitter.free_kinks(pieces, known, thorough=pieces == start)
+            curve = fitter.free_kinks(pieces, known, thorough=False)
         except Contradiction as refusal:
             refusals.append(refusal)
             return np.inf, None
@@ -212,6 +219,8 @@ def _walk(
     needed = 0 if fitter.rules.through is None else len(fitter.rules.through) + 2
     for counts in (fewer, range(start + 1, max(most, needed) + 1)):
         for pieces in counts:
+            if _least_score(fitter, pieces, criterion) > best_score:
+                break
             score, curve = attempt(pieces, None)
             if score < best_score:
                 best_score, best = score, curve
@@ -221,5 +230,4 @@ def _walk(
             break
     if best is None:
         raise refusals[0]
-    quick = fitter.tree and best.pieces != start and not best.proved
-    return fitter.free_kinks(best.pieces, best.knots[None]) if quick else best
+    return best

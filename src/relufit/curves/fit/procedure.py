@@ -8,6 +8,7 @@ estimated afresh from the winner, until no simpler fit wins.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from relufit.curves.problem.linearised import Linearised
 from relufit.curves.problem.points import Points
 
 ROUNDS = 3
+LACK_OF_FIT = 0.75  # per piece and log n: a quarter of its price, as the error falls with k^4
 NOISE_CAN_CUT = 6  # how far pieces that follow correlated noise lower the SSE of a line
 FEW_POINTS = 6  # in a piece, which may then be chasing an outlier
 
@@ -93,25 +95,41 @@ def fit_curve(data: Points, rules: Rules, request: Request) -> Fitted:
                 weighted = replace(data, w=w)
         elif turn or not chooses or not (robust or data.z is not None):
             break
-    if not chooses or request.noise == "independent" or curve.pieces == 1 or search.is_exact():
+    if chooses and request.noise != "independent" and not search.is_exact():
+        curve = _simplified(data, search, curve, noise, noise_of)
+    quick = request.counts and search.fitter.tree and not curve.proved
+    if curve is fitted.curve and not quick:
         return fitted
+    if not curve.steps:
+        curve = search.fitter.free_kinks(curve.pieces, curve.knots[None])
+    return _settled(weighted, rules, request, curve, effects)
 
-    def is_straight(curve: Curve, noise: Noise) -> bool:
-        """The criterion takes the noise as known. The test also allows for the doubt about it."""
-        if not request.counts or not (lines := search.ladder(1)):
-            return False
-        tests: list[tuple[Curve, Noise | None]] = []
-        if not noise.is_plain or noise.heavy_tails:
-            tests.append((curve, noise))
-        if not curve.steps and search.could_be_straight(lines[0], noise):
-            tests.append((replace(lines[0], effects=effects), None))
-        return any(kink_p_value(data, *test, robust) > LEVEL for test in tests)
 
+def _simplified(
+    data: Points,
+    search: "_Search",
+    curve: Curve,
+    noise: Noise | None,
+    noise_of: Callable[[Curve], Noise],
+) -> Curve:
+    """Without the breaks that the noise explains."""
+    effects, robust = curve.effects, search.request.loss == "huber"
     while curve.pieces > 1:
         noise = noise or noise_of(curve)
+        # The criterion takes the noise as known. The test also allows for the doubt about it.
+        lines, tests = search.ladder(1) if search.request.counts else [], []
+        if lines and (not noise.is_plain or noise.heavy_tails):
+            tests.append(partial(kink_p_value, data, curve, noise))
+        if lines and not curve.steps and search.could_be_straight(lines[0], noise):
+            tests.append(partial(kink_p_value, data, replace(lines[0], effects=effects), None))
+        # A smooth curve leaves some correlation round any count that the criterion would choose.
+        if noise.correlation and noise.correlation.excess < LACK_OF_FIT * curve.pieces * np.log(
+            len(data)
+        ):
+            noise = replace(noise, correlation=None)
         counts = np.diff(data.x.searchsorted(np.r_[-np.inf, curve.breaks, np.inf]))
-        if is_straight(curve, noise):
-            simpler = search.ladder(1)[0]
+        if any(test(robust) > LEVEL for test in tests):
+            simpler = lines[0]
         elif not noise.is_plain or noise.heavy_tails or counts.min() < FEW_POINTS:
             simpler = search.simpler(curve, noise, data.w)
         else:
@@ -119,11 +137,7 @@ def fit_curve(data: Points, rules: Rules, request: Request) -> Fitted:
         if (simpler.pieces, len(simpler.steps)) >= (curve.pieces, len(curve.steps)):
             break
         curve, noise = replace(simpler, effects=effects), None
-    if curve is fitted.curve:
-        return fitted
-    if not curve.steps:
-        curve = search.fitter.free_kinks(curve.pieces, curve.knots[None])
-    return _settled(weighted, rules, request, curve, effects)
+    return curve
 
 
 def _settled(

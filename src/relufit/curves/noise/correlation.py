@@ -27,12 +27,14 @@ class Correlation:
     """Variances of the bins' cosine terms, and of contrasts `within` a bin; 1 if independent.
 
     `freedom` is the degrees of freedom with which the slowest terms' variance is known.
+    `excess` is about how much of the residuals' sum of squares is smooth.
     """
 
     starts: np.ndarray
     spectrum: np.ndarray
     within: float
     freedom: float
+    excess: float
 
     def covariance(self, loadings: Any) -> np.ndarray:
         """Of the sums of the noise times each column of `loadings`."""
@@ -85,7 +87,12 @@ def correlation(x: np.ndarray, noise: np.ndarray, design: Any, root: np.ndarray)
     shares /= shares.sum()
     spectrum = np.exp(shares @ (scales[:, None] - np.log(inverses)))
     doubt = shares @ (slow - shares @ slow) ** 2 + 2 / freedom
-    return Correlation(starts, spectrum, within, 3 / doubt)  # a chi-square has 2, but longer tails
+    excess = noise[1:] @ noise[:-1]
+    if inside > freedom:  # less what chance may add
+        excess = terms @ terms / within - freedom - 2 * np.sqrt(2 * freedom)
+    return Correlation(
+        starts, spectrum, within, 3 / doubt, excess
+    )  # a chi-square has 2, but longer tails
 
 
 def cosine_terms(values: Any, starts: np.ndarray) -> np.ndarray:

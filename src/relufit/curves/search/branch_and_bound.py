@@ -92,12 +92,18 @@ class Tree:
                 knots = knots if better is None else -better[::-1]
         return knots, not doubts
 
+    def lower_bound(self, pieces: int) -> float:
+        """The least cost with this many pieces that need not meet."""
+        while len(self.bounds) < pieces:
+            costs = Lines(*self.table).cost + self.bounds[-1][1:]
+            self.bounds.append(np.append(costs.min(axis=1), np.inf))
+        return float(self.bounds[pieces - 1][0])
+
     def rough_cost(self, pieces: int) -> float:
         """About the least cost with this many pieces, from a sweep that starts at the far end."""
         lines, rows = Lines(*self.table[:, :, :-1]), np.arange(len(self.x))
         before = np.maximum(rows - 1, 0)
-        while len(self.bounds) < pieces:
-            self.bounds.append(np.append((lines.cost + self.bounds[-1][1:-1]).min(axis=1), np.inf))
+        while len(self.guesses) < pieces:
             ahead, value, next_value, spread = self.guesses[-1][:, 1:]
             miss = _nearest_zero(lines.last - value, lines.after - next_value)
             cost = miss / (lines.last_variance + spread)
@@ -130,6 +136,7 @@ class Tree:
     def _descend(self, pieces: int, beam: int, beat: float) -> tuple[np.ndarray | None, float, int]:
         """Any knots that beat this cost, their cost, and how many dropped paths might beat that."""
         self.rough_cost(pieces - 1)
+        self.lower_bound(pieces - 1)
         one, none, n = np.zeros(1), np.zeros((2, 1)), len(self.x)
         stages, dropped, ceiling = [], [one + np.inf], beat - self.resolution
         paths = Paths(np.zeros(1, int), one, one, one + FREE, one, none, none, one, one)
@@ -256,33 +263,35 @@ def best_single_kink(problem: Problem) -> np.ndarray:
 
 def _all_lines(points: Points, gaps: np.ndarray) -> np.ndarray:
     """Lines as (field, first point, last point). Sums start at each first point, to keep digits."""
-    x, n = points.x, len(points)
-    table = np.empty((len(Lines._fields), n, n))
-    out, early = Lines(*table), np.tri(n, k=-1, dtype=bool)
-    dx = np.maximum(x - x[:, None], 0) / (x[-1] - x[0])
-    w, sy = np.where(early, 0, points.w), np.where(early, 0, points.w * points.y)
-    sx, sxy = w * dx, sy * dx
-    sxx = sx * dx
-    for sums in (w, sx, sxx, sy, sxy):
-        sums.cumsum(axis=1, out=sums)
-    w[early] = 1
-    inverse = np.reciprocal(w, out=w)
-    mean_x, mean_y = sx * inverse, sy * inverse
+    x, n, fields = points.x, len(points), len(Lines._fields)
+    # One block and no copies: the fresh pages for those would cost more than the arithmetic.
+    block, later = np.empty((fields + 7, n, n)), np.tri(n, dtype=bool).T
+    out, (w, sx, sxx, sy, sxy, dx, spare) = Lines(*block[:fields]), block[fields:]
+    np.maximum(np.subtract(x, x[:, None], out=dx), 0, out=dx)
+    dx /= x[-1] - x[0]
+    np.multiply(np.multiply(later, points.w, out=w), points.y, out=sy)
+    np.multiply(np.multiply(w, dx, out=sx), dx, out=sxx)
+    np.multiply(sy, dx, out=sxy)
+    np.cumsum(block[fields:-2], axis=2, out=block[fields:-2])
+    inverse = np.reciprocal(np.maximum(w, 1 / FREE, out=w), out=w)
+    mean_x, mean_y = np.multiply(sx, inverse, out=out.after), np.multiply(sy, inverse, out=spare)
     sxx *= 1 + 1e-15
-    sxx -= sx * mean_x - 1 / FREE
+    sxx -= sx * mean_x
+    stiffness = np.reciprocal(np.maximum(sxx, 1 / FREE, out=sxx), out=sxx)
     sxy -= sx * mean_y
-    slope, back, on = sxy / sxx, mean_x + gaps[:-1, None], dx - mean_x
-    on.flat[:: n + 1] = slope.flat[:: n + 1] = 0
+    slope, on = np.multiply(sxy, stiffness, out=sx), np.subtract(dx, mean_x, out=dx)
     np.subtract(-sy * mean_y, slope * sxy, out=out.cost)
-    out.cost[early] = np.inf
+    out.cost[~later] = np.inf
+    back = np.add(mean_x, gaps[:-1, None], out=sy)
     np.subtract(mean_y, slope * back, out=out.before)
     np.subtract(mean_y, slope * mean_x, out=out.first)
     np.add(mean_y, slope * on, out=out.last)
     np.add(out.last, slope * gaps[1:], out=out.after)
-    np.add(inverse, back * back / sxx, out=out.before_variance)
-    np.add(inverse, on * on / sxx, out=out.last_variance)
-    np.subtract(inverse, back * on / sxx, out=out.before_covariance)
-    return table
+    np.add(inverse, on * on * stiffness, out=out.last_variance)
+    stiffness *= back
+    np.add(inverse, back * stiffness, out=out.before_variance)
+    np.subtract(inverse, on * stiffness, out=out.before_covariance)
+    return block[:fields]
 
 
 def _cross(apart: np.ndarray) -> np.ndarray:
