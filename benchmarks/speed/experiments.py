@@ -15,7 +15,7 @@ LIBRARIES = "pandas, scipy.stats"
 
 
 def studying() -> Iterator[Row]:
-    for shape in Shape(40, 4), Shape(400, 10):
+    for shape in Shape(40, 8), Shape(400, 10):
         box, (X, y) = [(0, 1)] * shape.columns, shape.table()
         ours = seconds(design, box, shape.rows)
         hypercube = stats.qmc.LatinHypercube(shape.columns, optimization="random-cd", rng=0)
