@@ -24,23 +24,29 @@ RESULTS = Path(__file__).parent / "results" / "ablation.csv"
 RULES = {
     "even blend": ("plain", {"blending.evenness": 0}),
     "least share": ("plain", {"blending.least_share": 1e-9}),
-    "race's members count less": ("plain", {"*.raced_worth": 0}),
     "longer refits": ("plain", {"*.longer": 1}),
     "one-standard-error rule": ("plain", {"*.doubt": 0}),
     "noise weights": ("plain", {"reweighting.rounds": 0}),
-    "wider Gauss-Newton on few rows": ("plain", {"newton.small_hidden": (12, 12, 12)}),
     "cautious noise estimate": ("plain", {"newton.settings.evidence.free_rows_power": 1}),
-    "capped gain": ("plain", {"newton.settings.evidence.largest_gain": math.inf}),
-    "five probe thresholds": ("plain", {"newton.lag": 1.15}),
-    "leader on few columns": ("wide", {"*.narrow_from": math.inf}),
     "pull to zero on wide tables": ("wide", {"*.wide_sparsity": 0}),
     "Gauss-Newton on few columns": ("wide", {"newton.screening.few": 10**6, "screening.few": 40}),
     "wide first delta": ("wild", {"newton.wide_delta": False}),
 }
 TABLES = {
-    "plain": {"boston": 380, "cars": 600, "stock": 150, "qsar_aquatic_toxicity": 60, "socmob": 800, "space_ga": 2200, "sulfur": 3000, "bank8FM": 4000, "kings_county": 3000, "analcatdata_supreme": 2500},
+    "plain": {
+        "boston": 380,
+        "cars": 600,
+        "stock": 150,
+        "qsar_aquatic_toxicity": 60,
+        "socmob": 800,
+        "space_ga": 2200,
+        "sulfur": 3000,
+        "bank8FM": 4000,
+        "kings_county": 3000,
+        "analcatdata_supreme": 2500,
+    },
     "wide": {"us_crime": 500, "puma32H": 1000, "ailerons": 1000},
-}  # fmt: skip
+}
 
 
 def tasks(practice: Path) -> Iterator[tuple[str, str, tuple]]:

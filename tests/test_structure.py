@@ -35,9 +35,10 @@ def package(module):
     return module.partition(".")[2].partition(".")[0]
 
 
-def stated_tiers():
-    rows = re.findall(r"^\| (\d+) \| `(\w+)` \|", PAGE.read_text(encoding="utf-8"), re.MULTILINE)
-    return {name: int(tier) for tier, name in rows}
+def stated_tiers(section="Architecture"):
+    text = PAGE.read_text(encoding="utf-8").split(f"# {section}\n")[1].split("\n## ")[0]
+    rows = re.findall(r"^\| (\d+) \| (.*?) \|", text, re.MULTILINE)
+    return {name: int(tier) for tier, names in rows for name in re.findall(r"`(\w+)`", names)}
 
 
 def test_the_page_lists_every_package_from_the_top_down():
@@ -53,6 +54,19 @@ def test_a_package_imports_only_from_lower_tiers():
         for module, imports in OWN_IMPORTS.items()
         for other in imports
         if package(other) != package(module) and tier[package(other)] >= tier[package(module)]
+    ]
+    assert upward == []
+
+
+def test_a_part_of_training_imports_only_from_lower_ranks():
+    rank = stated_tiers("Inside `training`")
+    part = {name: name.split(".")[2] for name in MODULES if name.startswith("relufit.training.")}
+    assert set(rank) == set(part.values())
+    upward = [
+        f"{module} imports {other}"
+        for module, own in part.items()
+        for other in OWN_IMPORTS[module] & part.keys()
+        if part[other] != own and rank[part[other]] >= rank[own]
     ]
     assert upward == []
 

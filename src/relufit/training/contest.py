@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from relufit.training.ensemble.blend import Blend
-from relufit.training.ensemble.race import best_entry, race
+from relufit.training.ensemble.race import race
 from relufit.training.ensemble.reweighting import reweighted
 from relufit.training.ensemble.workers import Runner
 from relufit.training.policy import Policy
-from relufit.training.recipes.base import Entry, Job
+from relufit.training.recipes.base import Entry, Job, best_entry
 from relufit.training.recipes.sample import Sample
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from relufit.training.recipes.base import Entry, Job, Recipe, Standings, Trained
+from relufit.training.recipes.base import Entry, Job, Recipe, Standings, Trained, best_entry
 from relufit.training.recipes.sample import Sample
 from relufit.training.recipes.screening import Screening
 
@@ -33,7 +33,3 @@ def race(sample: Sample, recipes: Sequence[Recipe], screening: Screening, run: R
     while jobs := [job for recipe in recipes for job in recipe.advance(sample, standings)]:
         play(jobs)
     return list(entries.values())
-
-
-def best_entry(sample: Sample, entries: Sequence[Entry]) -> Entry:
-    return entries[sample.best([entry.held for entry in entries], sample.judged_rows)]

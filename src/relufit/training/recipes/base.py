@@ -115,6 +115,10 @@ class Recipe(ABC):
         return [(as_mlp(member), 1.0) for member in refitted or entry.members[: max(room, 1)]]
 
 
+def best_entry(sample: Sample, entries: Sequence[Entry]) -> Entry:
+    return entries[sample.best([entry.held for entry in entries], sample.judged_rows)]
+
+
 def as_mlp(member: Trained) -> Mlp:
     assert isinstance(member.model, Mlp), "a teacher must refit a student to deliver"
     return member.model

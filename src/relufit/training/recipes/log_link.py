@@ -9,10 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from relufit.training.ensemble.race import best_entry
 from relufit.training.likelihoods import Squared
 from relufit.training.likelihoods.poisson import Poisson
-from relufit.training.recipes.base import Job, Recipe, Standings, Trained, as_mlp
+from relufit.training.recipes.base import Job, Recipe, Standings, Trained, as_mlp, best_entry
 from relufit.training.recipes.minibatch import MinibatchRecipe
 from relufit.training.recipes.sample import Sample
 

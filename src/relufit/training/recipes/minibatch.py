@@ -49,7 +49,6 @@ class MinibatchRecipe(Recipe):
     most_channels: int = 160  # over all columns
     most_pieces: int = 8000  # over all columns
     wide_sparsity: float = 0.2  # among hundreds of columns, keeps the idle ones' noise out
-    narrow_from: int = 40  # columns; from here on, the leader is also tried on the strongest
     together_below: int = 4000  # rows; on a smaller table, members share a step and its overhead
     stop: float = 1.0  # the share of the run at which a member without held-out rows stops
 
@@ -60,19 +59,14 @@ class MinibatchRecipe(Recipe):
         return [Job(self.sized(sample, len(useful)), sample.raced_folds, useful)]
 
     def advance(self, sample: Sample, standings: Standings) -> list[Job]:
-        """The leader runs again on fewer columns: without the time, or on those that stand out."""
-        if standings.leader.recipe.name != self.name:
-            return []
-        useful, jobs = sample.encoding.useful, []
+        """In time order, the leader runs again without the time, whose trend may not go on."""
+        useful, name = sample.encoding.useful, f"{self.name} without time"
         timeless = tuple(j for j in useful if not sample.encoding.axes[j].straight)
-        if 0 < len(timeless) < len(useful):
-            recipe = replace(standings.leader.recipe, name=f"{self.name} without time")
-            jobs.append(Job(recipe, sample.raced_folds, timeless))
-        most = max(map(len, standings.strongest), default=len(useful))
-        if len(useful) >= self.narrow_from and most <= len(useful) / 5:
-            recipe = replace(self.sized(sample, most), name=f"{self.name} on few")
-            jobs += [Job(recipe, (k,), tuple(sorted(s))) for k, s in enumerate(standings.strongest)]
-        return [job for job in jobs if job.recipe.name not in standings.entries]
+        leads = standings.leader.recipe.name == self.name and name not in standings.entries
+        recipe = replace(standings.leader.recipe, name=name)
+        return [Job(recipe, sample.raced_folds, timeless)] * (
+            leads and 0 < len(timeless) < len(useful)
+        )
 
     def member_cost(self, entry: Entry) -> float:
         return self.longer if all(member.notes.still_learning for member in entry.members) else 1.0

@@ -45,14 +45,12 @@ def random_state(
 
 @dataclass(frozen=True)
 class Evidence:
-    """`largest_gain` limits a later layer, which would otherwise grow without end while the first
-    layer shrinks, and so undo the penalty. No variance changes by over `largest_change` at once.
+    """No variance changes by over `largest_change` at once.
 
     MacKay's noise estimate divides by the share of free rows once. A network picks its own
     features, so that is too hopeful, and the share is raised to `free_rows_power`.
     """
 
-    largest_gain: float = 3000.0
     largest_change: float = 3.0
     free_rows_power: float = 2.5
 
@@ -60,15 +58,12 @@ class Evidence:
         """Each group's variance becomes its summed squares over its count of determined weights."""
         channels = len(state.blocks[1]) - 1
         groups = [1 + owners, 1 + channels + np.arange(channels), np.zeros(1, int)]
-        caps = [np.full(len(owners) + channels + 1, np.inf)]
         for depth, block in enumerate(state.blocks[2:]):
             groups += [np.full(len(block) - 1, 1 + 2 * channels + depth), np.zeros(1, int)]
-            caps.append(np.full(len(block), self.largest_gain / (len(block) - 1)))
         group = np.concatenate(groups)  # group 0 holds the biases, whose variance stays
         squares = np.concatenate([(block**2).sum(axis=1) for block in state.blocks])
         wanted = (np.bincount(group, squares) + 1e-12) / (np.bincount(group, determined) + 1e-6)
-        wanted = np.minimum(wanted[group], np.concatenate(caps))
-        wanted = self._towards(state.variances, np.where(group > 0, wanted, state.variances))
+        wanted = self._towards(state.variances, np.where(group > 0, wanted[group], state.variances))
         return replace(state, variances=np.maximum(wanted, 1e-12))
 
     def noise(self, state: State, determined: np.ndarray, errors: np.ndarray) -> State:
