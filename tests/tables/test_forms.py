@@ -152,7 +152,22 @@ FORMS = {
 }
 FORMS |= {
     f"gaps as {gap}": text(cells(gap=gap))
-    for gap in ("NA", "n/a", "NaN", "NULL", "None", "-", "?", ".", "#N/A", "#DIV/0!", "\\N", "—")
+    for gap in (
+        "NA",
+        "n/a",
+        "NaN",
+        "NULL",
+        "None",
+        "-",
+        "?",
+        ".",
+        ":",
+        "***",
+        "#N/A",
+        "#DIV/0!",
+        "\\N",
+        "—",
+    )
 }
 FORMS |= {
     f"dates as {date}": text(cells(date=date))

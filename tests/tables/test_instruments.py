@@ -194,6 +194,21 @@ FILES = {
         12,
         "column 1,column 2",
     ),
+    "count of points above the data": (
+        "9\n" + rows(9, "{k},{a:.2f},{b:.2f},{c:.2f}") + "  Index of the centre\n",
+        9,
+        "column 1,column 2,column 3,column 4",
+    ),
+    "database console": (
+        " id | x\n----+-----\n" + rows(4, "  {k} | {b:.1f}") + "(4 rows)\n",
+        4,
+        "id,x",
+    ),
+    "sentence with as many commas as a row": (
+        "site,x,y\n" + rows(5, "s{k},{a:.2f},{k}") + "Measured by Ann, Bob, and Cy\n",
+        5,
+        "site,x,y",
+    ),
     "molecular dynamics log": (
         "units metal\nrun 800\nPer MPI rank memory allocation = 3.2 Mbytes\n"
         "   Step          Temp          Press\n"

@@ -20,7 +20,7 @@ SURE_GAPS = frozenset(
 # Gaps among numbers and dates, but possibly true levels among words: no garage, North America.
 GAPS = SURE_GAPS.union(
     {"na", "none", "nil", "missing", "unknown", "(blank)", "not available", "k.a."},
-    {"-", "--", "---", "\u2013", "\u2014", ".", "..", "...", "\u2026"},
+    {"-", "--", "---", "\u2013", "\u2014", ".", "..", "...", "\u2026", ":"},
     ("*" * count for count in range(1, 25)),
 )
 BOOLEANS = {"true": 1.0, "false": 0.0}
@@ -87,7 +87,9 @@ class Cells:
     @cached_property
     def filled(self) -> list[int]:
         """Which of `distinct` would be no gap among numbers."""
-        gaps = GAPS | self.declared_gaps
+        gaps = (
+            GAPS | self.declared_gaps | {"mm"}
+        )  # weather records write MM; in a heading it is a unit
         return [k for k, cell in enumerate(self.distinct) if cell.lower() not in gaps]
 
     @cached_property

@@ -81,7 +81,7 @@ def _score(row: Row, pattern: Pattern) -> float | None:
 def are_numbered_names(row: Row, below: Sequence[Row], pattern: Pattern) -> bool:
     """Names such as 0, 1, 2 from an unnamed frame, or years or wavelengths."""
     places = [j for j, look in pattern.looks(row).items() if look == NUMBER]
-    if not (places and below):
+    if not (places and below) or len(places) < len(pattern.values) - 1:
         return False
     if [row[j] for j in places] == [*map(str, range(len(places)))]:
         is_indexed = not row[0] and all(other[0] for other in below)

@@ -97,7 +97,8 @@ def find_layout(rows: Sequence[Row], header_row: int | None, spaced: bool = Fals
         return pattern.may_be_row(rows[i]) and bool({*rows[i]} - {"", "-"})  # dashes are units
 
     if header is None:
-        start = max((i + 1 for i in range(first) if not is_row(i)), default=0)
+        others = (i for i in range(first) if not (is_row(i) and pattern.has_width(rows[i])))
+        start = max(others, default=-1) + 1
         heading, notes = rows[:0], ["no header, so the columns are named 'column 1' and so on"]
     else:
         start = next(filter(is_row, range(header + 1, first)), first)

@@ -103,22 +103,26 @@ class Pattern:
         words = [row[j] for j, look in looks.items() if look == WORD]
         if self.is_aside(row) or (is_setting(row) and (words or not looks)):
             return False
-        is_prose = words and (PROSE.search(" ".join(row)) or {*words} & {*SMALL_WORDS.split("|")})
-        if (
-            self.spaced
-            and self.values
-            and (is_prose or not any(row[j] for j in self.values if j < len(row)))
-        ):
+        if not self.has_width(row) and any(look != self.kinds[j] for j, look in looks.items()):
             return False
-        if not words:  # it is a row, unless it is a note in a column of text
-            text = row[filled[0]]
-            is_note = apart or not self.has_width(row) or text.count(" ") > 3
-            return bool(looks) or len(filled) > 1 or look_of(text) == GAP or not is_note
-        if not self.has_width(row) or are_units(row):
+        if words:
+            return not are_units(row) and self._may_be_slips(row, words, apart)
+        if self.spaced and self.values and not any(row[j] for j in self.values if j < len(row)):
+            return False
+        lead = row[filled[0]]  # alone in a column of text, it may be a note
+        is_note = apart or not self.has_width(row) or lead.count(" ") > 3
+        return bool(looks) or len(filled) > 1 or look_of(lead) == GAP or not is_note
+
+    def _may_be_slips(self, row: Row, words: list[str], apart: bool) -> bool:
+        """Whether these `words`, where values are due, could be such as failed, and not prose."""
+        looks, first = self.looks(row), next(j for j, cell in enumerate(row) if cell)
+        if self.spaced and (PROSE.search(" ".join(row)) or {*words} & {*SMALL_WORDS.split("|")}):
             return False
         if len(self.kinds) == 1:
             return not apart and " " not in words[0]
-        if looks.get(filled[0]) == WORD:  # a label, with values under all the other names
+        if looks.get(first) == WORD:  # a label, with values under most other names
             return not apart and len(words) == 1 < len(looks) and 2 * len(looks) > len(self.values)
+        if len(set(words)) == len(looks) > 1 and (apart or row[first].count(" ") > 1):
+            return False  # a sentence with commas
         is_terse = len(set(words)) <= 2 and not any(word.count(" ") > 1 for word in words)
         return (is_terse and not (apart and self.spaced)) or len(looks) > 2 * len(words)
