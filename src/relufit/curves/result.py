@@ -132,6 +132,9 @@ class CurveFit(HasPolyline):
         residuals = data.residuals(curve)
         worst = np.abs(residuals).argmax()
         weighted = "; the fit is weighted for that" * (self.fitted.weights is not data.w)
+        noise = str(known.noise) + weighted * bool(known.noise.varies_with)
+        if self.request.loss == "max":
+            noise = "not modelled, so a fit of the least worst error has no error bars"
         return Summary(
             **vars(self.estimates(coverage)),
             points=len(data),
@@ -140,7 +143,7 @@ class CurveFit(HasPolyline):
             sigma=known.sigma,
             r_squared=float(1 - self.sse / variation) if np.ptp(data.y) else 1.0,
             kink_p_value=self.kink_p_value,
-            noise=str(known.noise) + weighted * bool(known.noise.varies_with),
+            noise=noise,
             worst_residual=float(residuals[worst]),
             worst_at=float(self.polyline.from_axis(data.x[worst], "x")),
             proved=self.proved,

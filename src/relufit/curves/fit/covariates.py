@@ -90,6 +90,6 @@ def _relocations(data: Points, curve: Curve) -> list[np.ndarray]:
 
 def _design(data: Points, kinks: np.ndarray) -> np.ndarray:
     assert data.z is not None
-    hinges = np.maximum(data.x[:, None] - np.r_[data.x[0], kinks], 0) / np.ptp(data.x)
+    hinges = np.maximum(data.x[:, None] - np.r_[data.x[0], kinks], 0) / (np.ptp(data.x) or 1)
     columns = [data.z - data.z.mean(axis=0), np.ones(len(data)), hinges]
     return np.sqrt(data.w)[:, None] * np.column_stack(columns)

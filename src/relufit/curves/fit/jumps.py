@@ -90,6 +90,8 @@ class JumpFitter:
     def _fitted(self, breaks: jumps.Breaks) -> list[Curve]:
         """The fit from these breaks, or nothing if the rules forbid it."""
         knots, steps = jumps.knots_of(breaks, self.fitter.problem)
+        if not (np.diff(knots) > 0).all():
+            return []
         try:
             return [self.fitter.from_knots(knots, not breaks[1].all(), steps)]
         except Contradiction:
