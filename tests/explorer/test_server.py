@@ -31,7 +31,7 @@ def test_only_its_own_host_and_origin_are_served(client, live_address):
 
 def test_no_path_in_a_request_is_read(client, sales):
     assert client.get("/steps/unit.js").headers["content-type"].startswith("text/javascript")
-    for path in ("/..%2fserver.py", "/explorer.html", f"/{sales}"):
+    for path in ("/..%2fserver.py", "/page.html", f"/{sales}"):
         assert client.get(path).status_code == 404
     assert "refusal" in client.post("/api/upload", params={"name": str(sales)}).json()
     assert "refusal" in client.post("/api/upload", content=str(sales)).json()

@@ -32,12 +32,12 @@ def explorer_html(head: str, **settings: Any) -> str:
         "maxIdle": max(many_inputs.IDLE),
         "models": many_inputs.NAMES,
     }
-    return page_html("explorer", head, common | settings)
+    return page_html("A ReLU network is a polyline", head, common | settings)
 
 
-def page_html(name: str, head: str, settings: Mapping[str, Any]) -> str:
-    template = Template((STATIC / f"{name}.html").read_text("utf-8"))
-    return template.substitute(head=head, settings=script_json(settings))
+def page_html(title: str, head: str, settings: Mapping[str, Any]) -> str:
+    template = Template((STATIC / "page.html").read_text("utf-8"))
+    return template.substitute(title=title, head=head, settings=script_json(settings))
 
 
 def script_json(value: Mapping[str, Any]) -> str:

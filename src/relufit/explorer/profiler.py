@@ -175,11 +175,6 @@ class Profiler:
         for column, values in zip(columns.each, points.T, strict=True):
             if column.kind != "text" and knows_ranges(columns):
                 yield "beyond", [column.name], (values < column.low) | (values > column.high)
-        if (calibration := self.network.calibration) and not self.is_curve:
-            low, high = calibration.levels[[0, -1]]  # the 1% and 99% quantiles
-            unusual = np.maximum(low - y, y - high) > BEYOND * (high - low)
-            for name, where in zip(self.outputs, unusual.T, strict=True):
-                yield "unusual", [name], where
         for group in facts.correlated:
             ranks = []
             for name, sign in group.items():
@@ -188,6 +183,11 @@ class Profiler:
                 below = quantiles[~np.isnan(quantiles)] - points[:, j, None]
                 ranks.append(sign * np.sign(below).mean(axis=1) / 2)
             yield "apart", list(group), np.ptp(ranks, axis=0) > RANKS_APART
+        if (calibration := self.network.calibration) and not self.is_curve:
+            low, high = calibration.levels[[0, -1]]  # the 1% and 99% quantiles
+            unusual = np.maximum(low - y, y - high) > BEYOND * (high - low)
+            for name, where in zip(self.outputs, unusual.T, strict=True):
+                yield "unusual", [name], where
 
     def _levels(self, j: int) -> list[str]:
         levels = self.network.columns.each[j].levels

@@ -91,7 +91,7 @@ def explorer_app(named: UserTable | None = None, reading: ReadOptions | None = N
 
 
 def profiler_app(profiler: Profiler) -> Starlette:
-    html = page_html("profiler", HEAD.format("profiler/main.js"), profiler.describe())
+    html = page_html("Profiler", HEAD.format("profiler/main.js"), profiler.describe())
     return _app(lambda: html, {"profile": profiler.profile, "optimum": profiler.optimum})
 
 

@@ -241,6 +241,9 @@ def test_a_saved_copy_says_what_it_lacks_and_shows_nothing_in_its_place(saved, l
     for name in ("Formula", "Draw"):
         assert "Run relufit explore" in saved.click(name, "radio").text("refusal")
         assert saved.is_dimmed()
+    assert "cannot read files" in saved.drop("mine.csv", "x,y\n1,2\n").text("refusal")
+    assert "of your own" in saved.go("step=4&target=table&table=uploaded").text("refusal")
+    assert saved.click("Wave", "radio").click("Data", "radio").text("refusal") == ""
     saved.go("step=6&target=wave&kind=trained&size=11&run=5").click("Watch this run")
     assert "does not hold that fit" in saved.text("refusal") and saved.is_dimmed()
     assert saved.page.get_attribute("#width", "aria-valuetext") == "11"

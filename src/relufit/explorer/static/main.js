@@ -19,7 +19,15 @@ import * as unit from "./steps/unit.js";
 import * as wider from "./steps/wider.js";
 
 const STEPS = [unit, sum, polyline, regression, training, wider, beyond, inputs];
-const [back, next, saved] = ["back", "next", "saved"].map((id) => document.getElementById(id));
+const NAVIGATION = '<nav aria-label="Steps"><ol id="steps"></ol></nav>';
+const SAVED = `<p id="saved" class="hint">This is a saved copy, with a fixed set of fits. For the rest,
+  and for formulas, drawings and files of your own, install relufit and run <code>relufit explore</code>.</p>`;
+const FOOTER = `<footer><button id="back" type="button"></button>
+  <button id="next" type="button" class="primary"></button></footer>`;
+
+document.querySelector("h1").insertAdjacentHTML("afterend", NAVIGATION + (isLive ? "" : SAVED));
+main.insertAdjacentHTML("afterend", FOOTER);
+const [back, next] = ["back", "next"].map((id) => document.getElementById(id));
 let shown = {};
 
 const tabs = STEPS.map(({ name }, i) => {
@@ -31,7 +39,6 @@ const tabs = STEPS.map(({ name }, i) => {
 });
 back.onclick = () => set({ step: state.step - 1 });
 next.onclick = () => set({ step: state.step + 1 });
-saved.hidden = isLive;
 
 function open(number) {
   const step = STEPS[number - 1];

@@ -42,6 +42,9 @@ export const picker = `<div class="picker">
   <div class="row choices" role="group" aria-label="Ways to read the file"></div>
 </div>`;
 
+const tableNow = () =>
+  Object.hasOwn(settings.tables, state.table) ? settings.tables[state.table] : null;
+
 function spelling() {
   const { target, formula, low, high, drawing, table, x, y } = state;
   if (target === "formula") return { formula, low, high };
@@ -59,12 +62,17 @@ export function mountPicker(root) {
   const drawSketch = mountSketch(root);
 
   for (const input of fields) input.oninput = () => set({ [input.dataset.field]: input.value });
-  root.querySelector(".picker").oninput = ({ target }) => target === chooser || abandon();
+  root.querySelector(".picker").oninput = ({ target }) => {
+    if (target !== chooser) abandon();
+    // A link may name a file that is not here. Choosing again goes back to the page's own.
+    const { x = 0, y = 1 } = settings.tables.file ?? {};
+    if (target.name === "target" && !tableNow()) Object.assign(state, { table: "file", x, y });
+  };
   for (const label of root.querySelectorAll("[data-axis]")) {
     label.onchange = ({ target }) => set({ [label.dataset.axis]: +target.value });
   }
 
-  const take = (file) => file && (isLive ? open(file) : set({ target: "table", table: "" }));
+  const take = (file) => file && open(file);
   Object.assign(action(root, "open"), { hidden: !isLive, onclick: () => chooser.click() });
   chooser.onchange = () => {
     take(chooser.files[0]);
@@ -78,7 +86,7 @@ export function mountPicker(root) {
   };
 
   return (...questions) => {
-    const table = Object.hasOwn(settings.tables, state.table) ? settings.tables[state.table] : null;
+    const table = tableNow();
     const noFile = state.target === "table" && !table;
     const needsServer = !isLive && (noFile || ["formula", "drawing"].includes(state.target));
     for (const row of root.querySelectorAll("[data-for]"))

@@ -1,6 +1,6 @@
 // Opening a file: the one being read, and what the reader asks about it.
 
-import { post, settings } from "./source.js";
+import { isLive, post, settings } from "./source.js";
 import { set } from "./state.js";
 
 const files = new Map(); // what each table was read from, by its key: {file, answers}
@@ -44,6 +44,7 @@ export function choicesFor(key) {
 }
 
 async function send({ file, answers, stop }) {
+  if (!isLive) return { refusal: "A saved copy cannot read files. Run relufit explore for that." };
   if (file.size > settings.maxUpload) {
     const limit = `${settings.maxUpload / 2 ** 20} MiB`;
     return { refusal: `It is larger than ${limit}. Name it after relufit explore instead.` };

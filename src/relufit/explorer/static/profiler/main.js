@@ -11,12 +11,18 @@ import { inputs, kept, moveTo, outputs, pointNow, set, state } from "./state.js"
 
 const { areClasses, coverage, isCurve, fixed } = settings;
 const listed = (names) => new Intl.ListFormat("en-GB").format(names);
+const DEPARTURES = {
+  beyond: (names) => `This is outside the data's range of ${names}.`,
+  apart: (names) => `In the data ${names} move together, but not here.`,
+  unusual: (names) => `Under 1% of the data have such a prediction of ${names}.`,
+};
 const KEYS = {
   network: "prediction",
   ...(coverage && { "network swatch": `${100 * coverage}% interval` }),
   ...(!isCurve && { "chosen dashed": "present point", "unit swatch": "outside the data" }),
 };
 
+main.className = "profiler";
 main.innerHTML = `
   <div class="summary">
     <dl class="readouts">${(isCurve ? [0] : outputs)
@@ -95,15 +101,11 @@ function predictions({ here: { y, low, high }, departures }) {
       [`interval${row}`, low ? `${write(low[k])} to ${write(high[k])}` : ""],
     ];
   });
-  const named = (kind) => departures.filter((each) => each.kind === kind).map(({ names }) => names);
-  const [beyond, unusual] = ["beyond", "unusual"].map((kind) => named(kind).flat());
-  const departure = [
-    ...(beyond.length ? [`This is outside the data's range of ${listed(beyond)}.`] : []),
-    ...named("apart").map((names) => `In the data ${listed(names)} move together, but not here.`),
-    ...(unusual.length
-      ? [`Under 1% of the data have such a prediction of ${listed(unusual)}.`]
-      : []),
-  ].join(" ");
+  // One reason is enough, and fits on a phone. The server gives the plainest first.
+  const kind = departures[0]?.kind;
+  const alike =
+    kind === "apart" ? [departures[0]] : departures.filter((each) => each.kind === kind);
+  const departure = DEPARTURES[kind]?.(listed(alike.flatMap(({ names }) => names))) ?? "";
   return { ...Object.fromEntries(texts), departure };
 }
 
