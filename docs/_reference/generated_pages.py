@@ -9,7 +9,7 @@ from typer.main import get_command
 
 from relufit.cli.main import app as command_line
 
-ARGUMENT = re.compile(r"^(\w+(?:, \w+)*): ", re.MULTILINE)
+ARGUMENT = re.compile(r"^ ?(\w+(?:, \w+)*)(?:: |  +)", re.MULTILINE)
 
 
 def python_reference():
@@ -65,7 +65,7 @@ def _skip_foreign(app, what, name, member, skip, options):
 
 
 def _as_rest(app, what, name, thing, options, lines):
-    """Docstrings are plain text. A paragraph of `name: meaning` lines becomes a list."""
+    """Docstrings are plain text. A paragraph of arguments and meanings becomes a list."""
     paragraphs = []
     for text in "\n".join(lines).split("\n\n"):
         if text.startswith(" "):  # a formula, set apart
@@ -73,7 +73,7 @@ def _as_rest(app, what, name, thing, options, lines):
         elif not text.startswith(">>>"):
             text = re.sub(r"(`[^`]*`)|[*|]", lambda found: found[1] or "\\" + found[0], text)
             if ARGUMENT.match(text):
-                text = ARGUMENT.sub(r"\n:\1: ", re.sub(r"\n(?![\w, ]*\w: ) *|\n +", " ", text))
+                text = ARGUMENT.sub(r"\n:\1: ", re.sub(r"\n +", " ", text).replace("\n", "\n "))
         paragraphs.append(text)
     lines[:] = "\n\n".join(paragraphs).split("\n")
 

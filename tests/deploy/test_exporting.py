@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import os
 import subprocess
 import sys
 import zipfile
@@ -19,7 +18,6 @@ from relufit import Network, Polyline, export
 from relufit.columns.columns import Column, Columns
 from relufit.deploy.exporting import to_keras, to_torch
 
-os.environ.setdefault("KERAS_BACKEND", "torch")
 pytestmark = pytest.mark.filterwarnings("ignore:Keras rounds", "ignore:__array__ implementation")
 TOLERANCE = {"float32": 5e-5, "float64": 1e-12}
 CURVE = Polyline([0, 1, 2.5, 4], [1, -2, 0.5, 0.25], x_name="t", y_name="level")

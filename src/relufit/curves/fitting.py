@@ -79,6 +79,10 @@ def fit_polyline(
     loss          "squared", "huber" to resist outliers, or "max" for the least worst error
     huber_delta   the error at which Huber's loss turns linear; by default 1.345 noise levels
     outside       "extend" the end pieces beyond the data, or "hold" the end values
+
+    >>> fit = fit_polyline([0, 1, 2, 3, 4, 5], [5, 3, 1, 1, 3, 5], pieces=2)
+    >>> fit.polyline.kinks.round(3), fit.polyline.slopes.round(3)
+    (array([2.5]), array([-2.,  2.]))
     """
     terms = None if covariates is None else read_covariates(covariates)
     data = read_points(x, y, weights, terms.matrix(covariates) if terms else None)
@@ -180,6 +184,10 @@ def fit_each_count(
 
     One sweep serves all counts, so the search for each is shorter than `fit_polyline`'s, whose
     constraints this takes. Counts that those or the data rule out are left out.
+
+    >>> x, y = [0, 1, 2, 3, 4, 5], [5, 3, 1, 1, 3, 5]  # both (points,)
+    >>> [(fit.polyline.pieces, round(fit.sse, 3)) for fit in fit_each_count(x, y, 2)]
+    [(1, 16.0), (2, 0.0)]
     """
     data, blank = read_points(x, y, weights), blank_polyline(x, y, "extend")
     rules = read_rules(blank.dates, **constraints)

@@ -56,6 +56,13 @@ class LeastSquaresNet(NetworkRegressor):
         The size that was trained.
     held_out_rmse_ : float
     truncation_ : float or None
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).random((60, 2))  # (rows, inputs); y is (rows,)
+    >>> model = LeastSquaresNet(depth=2, width=8, starts=1).fit(X, X[:, 0] + X[:, 1])
+    >>> model.network_.widths, model.predict([[0.5, 0.5]]).round(1)
+    ((8, 8), array([1.]))
     """
 
     def __init__(

@@ -39,6 +39,14 @@ class ReluRegressor(NetworkRegressor, RacingEstimator):
         What was raced: each recipe's name, weight, members, held-out RMSE and columns.
     feature_importances_ : array
         Each column's share of the change in the prediction when columns are shuffled.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).random((60, 2))  # (rows, columns); y is (rows,)
+    >>> model = ReluRegressor(effort="fast").fit(X, 3 * X[:, 0] + X[:, 1] ** 2)
+    >>> model.predict([[0.5, 0.7]]).round(1)
+    array([2.])
     """
 
     def __init__(

@@ -88,6 +88,10 @@ def parse_formula(text: str, variables: Collection[str] = ()) -> Formula:
 
     Any name that is no function or constant is a variable, and so is `e` or `pi` if it is among
     `variables`. Parts without a variable become float64 numbers here.
+
+    >>> formula = parse_formula("x^2 + y")
+    >>> formula.evaluate({"x": [1, 2], "y": 10})  # arrays broadcast, as in NumPy
+    array([11., 14.])
     """
     if len(text) > MAX_LENGTH:
         raise ValueError(f"A formula may have {MAX_LENGTH:,} characters; this has {len(text):,}.")

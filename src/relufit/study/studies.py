@@ -56,6 +56,10 @@ def run_study(
     progress: is told how many runs are done, and how many there are.
     settings: a value or a list in place of the study's own. Approximation has layout, d, p and M;
         the others have function, method, n, noise, repeats, starts and seed, and dimension also d.
+
+    >>> result = run_study("approximation", layout="wide", d=1, p=2, M=[2, 4, 8], n_jobs=1)
+    >>> result.runs["M"].tolist()  # a frame with one row per run
+    [2, 4, 8]
     """
     check_choice("study", name, STUDIES)
     if n_jobs == 0:

@@ -120,12 +120,26 @@ def export(
 
 
 def to_torch(model: Any, *, precision: Any = None, X: Any = None, box: Any = None) -> Any:
-    """A torch.nn.Sequential of Linear and ReLU. Its `description` is as for `export`."""
+    """A torch.nn.Sequential of Linear and ReLU. Its `description` is as for `export`.
+
+    >>> import torch
+    >>> from relufit import Polyline
+    >>> module = to_torch(Polyline([0, 1, 2], [0, 3, 4]), precision="float32")
+    >>> module(torch.tensor([[0.5], [1.5]])).tolist()  # (rows, inputs) to (rows, outputs)
+    [[1.5], [3.5]]
+    """
     return _live(model, "torch", precision, X, box)
 
 
 def to_keras(model: Any, *, precision: Any = None, X: Any = None, box: Any = None) -> Any:
-    """A Keras Sequential of Dense layers. Its `description` is as for `export`."""
+    """A Keras Sequential of Dense layers. Its `description` is as for `export`.
+
+    >>> import numpy as np
+    >>> from relufit import Polyline
+    >>> model = to_keras(Polyline([0, 1, 2], [0, 3, 4]), precision="float32")
+    >>> model.predict(np.array([[0.5], [1.5]]), verbose=0).tolist()  # to (rows, outputs)
+    [[1.5], [3.5]]
+    """
     return _live(model, "keras", precision, X, box)
 
 
