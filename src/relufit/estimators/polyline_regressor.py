@@ -18,6 +18,10 @@ class PolylineRegressor(RegressorMixin, BaseEstimator):
     After `fit`: `polyline_`, `network_`, `pieces_` and `sse_`. The data are not kept; for error
     bars and plots, call `fit_polyline`. With `covariates=True`, the first column of X is x and the
     others are linear terms, whose effects are `coef_`.
+
+    >>> X, y = [[0], [1], [2], [3], [4], [5]], [2, 1, 0, 1, 2, 3]  # (rows, 1) and (rows,)
+    >>> PolylineRegressor(pieces=2).fit(X, y).predict([[0.5], [4.5]]).round(3)
+    array([1.5, 2.5])
     """
 
     def __init__(
