@@ -51,7 +51,7 @@ class UserTable:
         y: str | None = None,
         name: str | None = None,
     ) -> "UserTable":
-        table = read_table(source, reading)
+        table = read_table(source, reading, strict=not (x and y))
         for spelling in filter(None, (x, y)):
             table.numbers(spelling)  # refuses text
         x, y = (table.column(spelling) if spelling else None for spelling in (x, y))

@@ -63,7 +63,7 @@ def _find_table(text: Lines, options: ReadOptions) -> tuple[Splitter, Layout]:
     end = min(len(text), top + HEAD_LINES, max(fitting, top + 20))
     head = [text[n] if n not in options.skip_row else "" for n in range(1, end + 1)]
     check_columns(1 + max(map(max(head, key=len).count, ",;\t")))
-    if len(text) > 20 * HEAD_LINES:
+    if len(text) > HEAD_LINES:
         with suppress(TableError):
             split, layout = find_table(head[: top + GLANCE_LINES], options)
             goes_on = layout.pattern.values and layout.pattern.fits(split(text[len(text) // 2]))
@@ -102,12 +102,14 @@ def _parse(
     text: bytes, lines: np.ndarray, split: Splitter, width: int, typed: Samples, habits: Habits
 ) -> pd.DataFrame:
     """The `typed` columns as numbers or dates if their cells are plain, and others as strings."""
-    separator = split.separator
-    if split == Splitter(" ") and b'"' not in text:
-        ink = np.frombuffer(text, np.uint8) > ord(" ")
-        separator = r"\s+" if np.count_nonzero(ink[1:] > ink[:-1]) == width * len(lines) else " "
+    separator = None if split.separator == " " else split.separator
+    if split == Splitter(" ") and b'"' not in text:  # pandas would not notice a missing cell
+        ink, cells = np.frombuffer(text, np.uint8) > ord(" "), width * len(lines)
+        if np.count_nonzero(ink[1:] > ink[:-1]) == cells:
+            is_single = len(ink) - np.count_nonzero(ink) == cells and b"\t" not in text
+            separator = " " if is_single else r"\s+"
     with suppress(pd.errors.ParserError):
-        frame = () if separator == " " else _read_csv(text, separator, width, typed, habits)
+        frame = _read_csv(text, separator, width, typed, habits) if separator else ()
         if len(frame) == len(lines):
             return frame
     rows = [split(line) for line in text.decode().split("\n")[1:]]  # some line is uneven
