@@ -72,6 +72,12 @@ def test_monotone_limits_groups_weights_and_time():
     assert model.held_out_rows_.min() >= 500 and model.classes_.tolist() == [False, True]
 
 
+def test_rows_that_recur_are_remembered():
+    cells = np.random.default_rng(2).integers(5, size=(1500, 3))
+    y = (DRAWS[:125].reshape(5, 5, 5) < 0.5)[tuple(cells.T)]
+    assert ReluClassifier("fast").fit(cells[:1000], y[:1000]).score(cells[1000:], y[1000:]) > 0.97
+
+
 def test_inputs_that_never_change_give_the_shares():
     model = ReluClassifier().fit(np.ones((20, 1)), list("aaaab") * 4)
     np.testing.assert_allclose(model.predict_proba([[1]]), [[0.8, 0.2]], atol=1e-6)

@@ -162,10 +162,10 @@ _FOR_CLASSES = Policy(
         MinibatchRecipe(
             "smooth", (63, 63), EmbeddingShape(16, 3, 0.4), Settings(jitter=0.2, decay=1.0)
         ),
-        next(recipe for recipe in RECIPES if recipe.name == "sharp"),
+        *(recipe for recipe in RECIPES if recipe.name in ("sharp", "remembering")),
     ),
     blending=Blending(evenness=20),
-).varied({"*.doubt": 0.3})
+).varied({"*.doubt": 0.3, "remembering.settings.decay": 1.0})
 CLASS_EFFORTS = {
     "fast": _FOR_CLASSES.varied(
         {
@@ -195,6 +195,8 @@ def policy_for(effort: str, likelihood: Likelihood) -> Policy:
     usual, for_classes = EFFORTS[effort], CLASS_EFFORTS[effort]
     if isinstance(likelihood, Poisson):
         recipes = [r for r in for_classes.recipes if r.name in ("linear", "shallow", "damped")]
-        recipes += [r for r in usual.recipes if r.name in ("sharp", "smooth", "newton")]
+        recipes += [
+            r for r in usual.recipes if r.name in ("sharp", "smooth", "remembering", "newton")
+        ]
         return replace(usual, recipes=tuple(recipes))
     return for_classes if isinstance(likelihood, Classes) else usual
