@@ -60,3 +60,8 @@ def test_the_python_export_works_the_calendar_out(tmp_path):
     np.testing.assert_allclose(exported["predict"](X), model.predict(X), atol=1e-4)
     text = (tmp_path / "model.py").read_text()
     assert all(f"'when ({cycle})'" in text.split("import")[0] for cycle in CYCLES)
+
+
+def test_a_monotone_date_gets_no_cycle():
+    seen = read_observations(DAYS.to_frame("date"), 5 * WEEKEND + NOISE, monotone={"date": 1})
+    assert len(seen.columns) == 1

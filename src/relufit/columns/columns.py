@@ -6,7 +6,7 @@ plain network: one per number or date, one indicator per level, one per column t
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
@@ -65,6 +65,11 @@ class Columns:
         """The table's own columns. Calendar inputs follow them, and are worked out from them."""
         own = tuple(column for column in self.each if column.cycle not in CYCLES)
         return self if len(own) == len(self.each) else Columns(own, self.named)
+
+    @property
+    def untied(self) -> "Columns":
+        """With calendar inputs as columns like any other, which no date decides."""
+        return replace(self, each=tuple(replace(c, date=None, cycle=None) for c in self.each))
 
     def per_given(self, values: np.ndarray) -> np.ndarray:
         """From (columns, ...) to (given columns, ...): calendar inputs are added to their dates."""

@@ -7,16 +7,17 @@ lies, from 0 to 1, so that uniform shares are uniform over a range, its logarith
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from relufit.columns import frames
-from relufit.columns.calendar import in_cycle
+from relufit.columns.calendar import DAY, in_cycle
 from relufit.columns.columns import Column, Columns, Key, knows_ranges, position
 
 MARKS = ("log", "integer")  # the words that may follow a range's ends
+MOST_MOMENTS = 10**6
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Domain:
     """`whole` marks the coordinates that are not continuous, and `log` the logarithmic ones.
 
     By column, `choices` holds cells, and `steps` the only values that a number may take.
+    `ties` holds, for a calendar input, its date's column and its coordinate at each step of that.
     """
 
     columns: Columns
@@ -33,6 +35,12 @@ class Domain:
     log: np.ndarray
     choices: Mapping[int, np.ndarray]
     steps: Mapping[int, np.ndarray]
+    ties: Mapping[int, tuple[int, np.ndarray]] = field(default_factory=dict)
+
+    @property
+    def leaders(self) -> np.ndarray:
+        """The column that decides each coordinate: its own, or a calendar input's date."""
+        return np.array([self.ties.get(j, [j])[0] for j in range(len(self.low))])
 
     @property
     def spacing(self) -> np.ndarray:
@@ -67,7 +75,15 @@ class Domain:
         snapped = np.where(self.whole, np.rint(points), points)
         for j, steps in self.steps.items():
             snapped[..., j] = steps[np.searchsorted((steps[1:] + steps[:-1]) / 2, points[..., j])]
-        return np.clip(snapped, self.low, self.high)
+        return self.tied(np.clip(snapped, self.low, self.high))
+
+    def tied(self, points: np.ndarray) -> np.ndarray:
+        """The same array, with each calendar input set from its date."""
+        for j, (date, values) in self.ties.items():
+            points[..., j] = values.take(
+                self.steps[date].searchsorted(points[..., date]), mode="clip"
+            )
+        return points
 
     def inward(self, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Boxes (boxes, columns) with their ends moved in to values that the columns take."""
@@ -76,12 +92,20 @@ class Domain:
         for j, steps in self.steps.items():
             first[:, j] = np.r_[steps, np.inf][np.searchsorted(steps, low[:, j])]
             last[:, j] = np.r_[-np.inf, steps][np.searchsorted(steps, high[:, j], "right")]
+        for j, (date, values) in self.ties.items():
+            spans = self.steps[date].searchsorted(np.c_[first[:, date], last[:, date]]) + np.arange(
+                2
+            )
+            padded = np.r_[values, 0, 0]  # an empty box's span may start past the last step
+            first[:, j] = np.maximum(first[:, j], np.minimum.reduceat(padded, spans.ravel())[::2])
+            last[:, j] = np.minimum(last[:, j], np.maximum.reduceat(padded, spans.ravel())[::2])
         return first, last
 
     def around(self, point: np.ndarray, share: float) -> "Domain":
         """The part within this share of each range from a point."""
         reach = share * (self.high - self.low)
-        return replace(self, low=self.snap(point - reach), high=self.snap(point + reach))
+        low, high = np.sort(self.snap(np.array([point - reach, point + reach])), axis=0)
+        return replace(self, low=low, high=high)
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Random points; some coordinates fall on a face, where extremes tend to lie."""
@@ -119,12 +143,11 @@ def read_domain(
     integer: Iterable[Key] | Key = (),
 ) -> Domain:
     """Columns that `box` and `fixed` leave out keep their training range, or all their levels."""
-    entries = box_entries(box, columns.names, fixed)
-    for j, column in enumerate(columns.each):  # a fixed date fixes its calendar inputs
+    entries = column_entries(box, columns, fixed)
+    for j, column in enumerate(columns.each):
         date = entries[columns.names.index(column.date)] if column.date else None
-        if entries[j] is None and _is_single(date):
-            own = in_cycle(str(column.cycle), np.array([frames.as_number(date, dates=True)]))[0]
-            entries[j] = column.levels[int(own)] if column.levels and own >= 0 else own
+        if _is_single(date) and frames.is_gap(date):
+            entries[j] = date
     whole, log = np.zeros((2, len(entries)), bool)
     whole[_integer_positions(integer, columns.names)] = True
     ends, choices, steps = np.zeros((len(entries), 2)), {}, {}
@@ -143,7 +166,44 @@ def read_domain(
             ends[j], whole[j] = steps[j][[0, -1]], True
         if log[j] and ends[j, 0] <= 0:
             raise ValueError(f"The range of {column.name!r} is logarithmic, so it must be above 0.")
-    return Domain(columns, ends[:, 0].copy(), ends[:, 1].copy(), whole, log, choices, steps)
+    domain = Domain(columns, ends[:, 0].copy(), ends[:, 1].copy(), whole, log, choices, steps)
+    for date in {columns.names.index(c.date) for c in columns.each if c.date} - set(choices):
+        domain = _with_calendar(domain, date, entries)
+    return domain
+
+
+def _with_calendar(domain: Domain, date: int, entries: list[Any]) -> Domain:
+    """A date with calendar inputs takes whole days, or hours, at which those are in their boxes.
+
+    Dates that were named one by one may also have an hour or a day that the data lack.
+    """
+    each, low, high = domain.columns.each, domain.low, domain.high
+    own = {j: str(c.cycle) for j, c in enumerate(each) if c.date == each[date].name}
+    named = date in domain.steps or low[date] == high[date]
+    step, origin = DAY / 24 if "hour" in own.values() else DAY, each[date].low
+    first, last = math.ceil((low[date] - origin) / step), (high[date] - origin) // step
+    if not named and last - first > MOST_MOMENTS:
+        raise ValueError(f"The range of {each[date].name!r} is too long. Give a shorter one.")
+    moments = domain.steps.get(date, low[[date]]) if named else np.arange(first, last + 1)
+    moments = moments if named else origin + step * moments
+    ties, allowed = {}, np.ones(len(moments), bool)
+    for j, cycle in own.items():
+        ties[j] = values = in_cycle(cycle, moments)
+        if (listed := domain.choices.get(j, domain.steps.get(j))) is not None:
+            allowed &= np.isin(values, listed)
+            ties[j] = listed.searchsorted(values).astype(float) if j in domain.choices else values
+        elif entries[j] is not None or not named:
+            allowed &= (low[j] <= values) & (values <= high[j])
+    if not allowed.any():
+        names = ", ".join(repr(each[j].name) for j in own)
+        raise ValueError(f"No {each[date].name!r} in the box fits the box of {names}. Widen one.")
+    for j, values in (ties | {date: moments}).items():
+        low[j], high[j] = values[allowed].min(), values[allowed].max()
+    domain.whole[date] = True
+    ties = {j: (date, values[allowed]) for j, values in ties.items()}
+    return replace(
+        domain, steps={**domain.steps, date: moments[allowed]}, ties={**domain.ties, **ties}
+    )
 
 
 def entry_values(entry: Any) -> tuple[list[Any], list[str]]:
@@ -162,6 +222,13 @@ def is_range(entry: Any) -> bool:
 
 def _is_single(entry: Any) -> bool:
     return entry is not None and (isinstance(entry, str) or not np.iterable(entry))
+
+
+def column_entries(box: Any, columns: Columns, fixed: Mapping[Key, Any] | None = None) -> list[Any]:
+    """As `box_entries`, for a model: a box that is a list has only the table's own columns."""
+    if box is not None and not isinstance(box, Mapping):
+        box = dict(enumerate(_entries(box, columns.given.names)))
+    return box_entries(box, columns.names, fixed)
 
 
 def box_entries(box: Any, names: list[str], fixed: Mapping[Key, Any] | None = None) -> list[Any]:

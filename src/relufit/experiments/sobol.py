@@ -18,7 +18,7 @@ from scipy import stats
 
 from relufit.columns.columns import Key
 from relufit.deploy.constraints import listed, read_weights
-from relufit.deploy.domain import box_entries
+from relufit.deploy.domain import column_entries
 from relufit.deploy.importing import import_network
 from relufit.deploy.region import Region, read_region, split_box
 
@@ -95,18 +95,19 @@ def sensitivity(
     network = import_network(model)
     columns, outputs = network.columns, network.output_labels
     box, own = split_box(box, columns.names)
-    entries, quantiles = box_entries(box, columns.names, fixed), {}
+    entries, quantiles = column_entries(box, columns, fixed), {}
     for j, (column, entry) in enumerate(zip(columns.each, entries, strict=True)):
         if (quantile := getattr(entry, "ppf", getattr(entry, "icdf", None))) is not None:
             quantiles[j], entries[j] = quantile, tuple(quantile([0.001, 0.999]))
-            if column.kind == "text" or not np.isfinite(entries[j]).all():
+            if column.kind == "text" or column.cycle or not np.isfinite(entries[j]).all():
                 raise ValueError(f"Column {column.name!r} cannot follow that distribution.")
     constraints = [*own, *listed(constraints)]
-    region = read_region(columns, outputs, entries, None, integer, constraints)
+    region = read_region(columns, outputs, dict(enumerate(entries)), None, integer, constraints)
     if region.rules.involve_outputs.any():
         raise ValueError("For sensitivity, a constraint may name only inputs.")
     domain, weights, rng = region.domain, read_weights(output, outputs), np.random.default_rng(seed)
-    free = np.eye(len(entries), dtype=bool)[domain.high > domain.low]
+    names = columns.given.names  # a date takes its calendar inputs along
+    free = (domain.leaders == np.c_[: len(names)])[(domain.high > domain.low)[: len(names)]]
     if not len(free):
         raise ValueError("The box holds every column fixed, so nothing varies.")
 
@@ -115,7 +116,7 @@ def sensitivity(
         for j, quantile in quantiles.items():
             values = quantile(shares[:, j].clip(1e-12))
             points[:, j] = np.rint(values) if domain.whole[j] else values
-        return points
+        return domain.tied(points)
 
     def f(points: np.ndarray) -> np.ndarray:
         return (network.evaluate(domain.cells(points)) @ weights)[None]
@@ -136,7 +137,7 @@ def sensitivity(
         outside.append(network.outside_range(domain.rows(A)).mean())
     name = "the weighted sum" if isinstance(output, Mapping) else outputs[weights.argmax()]
     parts = (*np.mean(indices, axis=0).clip(0, 1), *errors)
-    first, total, first_error, total_error = (pd.Series(part, columns.names) for part in parts)
+    first, total, first_error, total_error = (pd.Series(p[: len(names)], names) for p in parts)
     sample, beyond = np.concatenate(values), float(np.mean(outside))
     return Sensitivity(first, total, first_error, total_error, name, sample, beyond)
 

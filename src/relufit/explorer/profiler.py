@@ -5,7 +5,7 @@ A classifier's outputs are its probabilities; of two classes, only the second's.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import pairwise
 from typing import Any
 
@@ -39,6 +39,9 @@ class Profiler:
         box: Mapping[str, Any] | None = None,
         constraints: Sequence[str] = (),
     ) -> None:
+        # Calendar inputs get sliders of their own: a date's few stops would skip their cycles.
+        self.calendar = {c.name: c.date for c in network.columns.each if c.date}
+        network = replace(network, columns=network.columns.untied)
         self.network, self.name, self.constraints = network, name, constraints
         columns, shares = network.columns, network.facts.importance
         self.box = box_entries(box, columns.names)
@@ -113,14 +116,10 @@ class Profiler:
             raise ValueError("held must list sliders, and output must be the place of one.")
         moving = {j for place, j in enumerate(self.sliders) if place not in held}
         row = self.domain.rows(point[None])[0]
-        box = [  # spelled out for calendar inputs, or holding a date would hold them too
-            (column.levels or (None, None)) if column.cycle and entry is None else entry
-            for column, entry in zip(self.network.columns.each, self.box, strict=True)
-        ]
         has_rivals = len(self.network.classes) > 2
         best = optimize(
             _lead(self.network, k) if has_rivals else self.network,
-            box,
+            self.box,
             str(question.get("sense")),
             output=0 if has_rivals else k,
             fixed={j: value for j, value in enumerate(row) if j not in moving},
@@ -150,7 +149,8 @@ class Profiler:
     def _wider(self, j: int) -> Any:
         """A column's entry in the box, or else a little more than its data, of the same sign."""
         column = self.network.columns.each[j]
-        if self.box[j] is not None or column.kind == "text" or column.binary or column.cycle:
+        closed = column.kind == "text" or column.binary or column.name in self.calendar
+        if self.box[j] is not None or closed:
             return self.box[j]
         low, high, room = column.low, column.high, BEYOND * (column.high - column.low)
         return max(low - room, 0) if low >= 0 else low - room, high + room
@@ -195,7 +195,8 @@ class Profiler:
 
     def _axis(self, j: int) -> dict[str, Any]:
         column = self.network.columns.each[j]
-        return asdict(Axis.of(column.name, column.kind == "date", column.unit))
+        name = column.name + " (trend)" * (column.name in self.calendar.values())
+        return asdict(Axis.of(name, column.kind == "date", column.unit))
 
     def _describe_input(self, j: int) -> dict[str, Any]:
         stops = np.unique(self.stops[j])

@@ -36,6 +36,7 @@ def surveyed(
     )
     quantiles = rows[((np.arange(QUANTILES) + 0.5) * len(rows) / QUANTILES).astype(int)].T
     groups = correlated_groups(columns, cells)
+    leaks = [columns[j] for j in _leaks(cells, targets)]
     facts = replace(
         network.facts,
         importance=dict(
@@ -43,7 +44,7 @@ def surveyed(
         ),
         correlated=[{names[j]: sign for j, sign in group.items()} for group in groups],
         quantiles=np.where(np.isnan(quantiles), np.array(None), quantiles).tolist(),
-        leaks=[names[j] for j in _leaks(cells, targets) if columns[j].kind != "date"],
+        leaks=[c.name for c in leaks if c.kind != "date" and not c.cycle],
     )
     return replace(network, facts=facts)
 

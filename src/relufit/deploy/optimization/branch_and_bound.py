@@ -98,7 +98,7 @@ class Frontier:
         # Where the network is straight, what is left to settle is between the objective and rules.
         blame = enclosure.blame + 1e-3 * abs(slopes) @ (1 / self.scales) + 1e-200
         cuts = np.argmax(blame * ((high - low) / np.where(radius > 0, radius, 1)), axis=1)
-        return low[alive], high[alive], bounds[alive], cuts[alive]
+        return low[alive], high[alive], bounds[alive], problem.domain.leaders[cuts[alive]]
 
 
 def _price_in_rules(floors: np.ndarray, slopes: np.ndarray) -> None:

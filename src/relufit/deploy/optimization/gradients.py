@@ -21,19 +21,22 @@ def gradient(model: Any, x: Any) -> np.ndarray:
     array([ 2., -3.])
     """
     network = import_network(model)
-    columns = network.columns.each
+    columns = network.columns.given.each
     if hasattr(x, "keys") and not hasattr(x, "columns"):
         x = [x[column.name] for column in columns]
     single = np.ndim(x) == 0 or (np.ndim(x) == 1 and len(x) == len(columns))
     cells = network.cells([list(x) if np.ndim(x) else [x]] if single else x)
     widest = max(max(layer.weights.shape) for m in network.members for layer in m.layers)
     step = max(BLOCK_VALUES // (len(columns) * widest), 1)
+    # Of the calendar inputs, only the hour moves as the seconds of its date do.
+    rates = [(c.cycle == "hour") / 3600 if c.cycle else 1 for c in network.columns.each]
     slopes = np.empty((len(cells), network.n_outputs, len(columns)))
     for start in range(0, len(cells), step):
         block = cells[start : start + step]
         total = sum(_member_slopes(network, member, block) for member in network.members)
+        total = network.columns.per_given(total * np.reshape(rates, (-1, 1, 1)))
         slopes[start : start + step] = np.transpose(total, (1, 2, 0))
-    undefined = np.isnan(cells) | [column.kind == "text" for column in columns]
+    undefined = np.isnan(cells[:, : len(columns)]) | [column.kind == "text" for column in columns]
     slopes = np.where(undefined[:, None], np.nan, slopes)
     slopes = slopes[:, 0] if network.n_outputs == 1 else slopes
     return slopes[0] if single else slopes

@@ -14,6 +14,7 @@ import highspy
 import numpy as np
 from scipy import sparse
 
+from relufit.columns.columns import Columns
 from relufit.deploy.optimization.input_polylines import choice_inputs
 from relufit.deploy.optimization.problem import Problem
 from relufit.network.chains import Chain
@@ -174,12 +175,21 @@ class Programme:
         listed = {j: np.arange(low[j], high[j] + 1) for j in domain.choices}
         listed |= {j: at[(at >= low[j]) & (at <= high[j])] for j, at in domain.steps.items()}
         counts = [len(listed[j]) if j in listed else 1 for j in range(len(low))]
+        counts, own_rows = [n * (j not in domain.ties) for j, n in enumerate(counts)], {}
         points, inputs = (
             np.zeros((1 + sum(counts), len(low))),
             np.zeros((1 + sum(counts), starts[-1])),
         )
         for j, count in enumerate(counts):
-            rows = 1 + len(self.named) + np.arange(count)
+            rows = own_rows[j] = 1 + len(self.named) + np.arange(count)
+            if j in domain.ties:  # it has no variables but its date's
+                date, values = domain.ties[j]
+                rows, values = own_rows[date], values[domain.steps[date].searchsorted(listed[date])]
+                points[rows, j] = values
+                cells = domain.choices[j][values.astype(int)] if j in domain.choices else values
+                alone = Columns((domain.columns.each[j],))
+                inputs[rows, starts[j] : starts[j + 1]] = alone.inputs(cells[:, None])
+                continue
             if j in listed:
                 added = self._add_variables(np.ones(count), named=True)
                 self._add_rows(np.ones((1, count)), added, np.ones(1), np.ones(1))

@@ -128,7 +128,7 @@ def optimize(
     outputs = network.evaluate(region.domain.cells(point[None]))[0]
     value, apart = float(outputs @ weights), max(best.value - bound, 0)
     return Optimum(
-        x=row,
+        x=row[: len(network.columns.given.each)],
         value=value,
         bound=float(value - best.sign * apart),
         proved=bool(apart <= best.problem.tolerance),

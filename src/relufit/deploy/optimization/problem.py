@@ -101,5 +101,5 @@ class Problem:
 def _usual(domain: Domain) -> Domain:
     """The training ranges; for a network that came without them, standardised inputs."""
     columns = domain.columns
-    units = [None if column.kind == "text" else (-1, 1) for column in columns.each]
+    units = [None if column.kind == "text" else (-1, 1) for column in columns.given.each]
     return read_domain(columns, None if knows_ranges(columns) else units)

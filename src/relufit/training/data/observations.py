@@ -60,8 +60,13 @@ def read_observations(
         time = _times(*columns[time_column])
     elif time is not None:
         time = _times(*read_columns(_per_row("time", time, n_rows)[:, None], kept)[0])
+    directions = _directions(monotone or {}, X, columns)
+    steady = {columns[j][0].name for j in directions}  # a cycle would break a date's monotone limit
+    calendar = [
+        own for own in calendar_columns(columns, targets[kept]) if own[0].date not in steady
+    ]
     return Observations(
-        columns + calendar_columns(columns, targets[kept]),
+        columns + calendar,
         frames.frame_names(X) is not None,
         targets[kept],
         names,
@@ -70,7 +75,7 @@ def read_observations(
         None if groups is None else _group_numbers(_per_row("groups", groups, n_rows)[kept]),
         time,
         time_column,
-        _directions(monotone or {}, X, columns),
+        directions,
     )
 
 

@@ -37,7 +37,7 @@ class SubjectSearch:
         inputs, each, found = sample.rows.inputs, sample.encoding.columns.each, []
         for seed in sorted(sample.encoding.useful, key=(-importance).__getitem__)[:SEEDS]:
             clusters = np.unique(inputs[:, seed], return_inverse=True)[1]
-            if each[seed].kind == "date" or not self._plausible(clusters):
+            if each[seed].kind == "date" or each[seed].cycle or not self._plausible(clusters):
                 continue
             columns, clusters = self._grown(inputs, seed, clusters, each[seed].kind == "text")
             named = each[seed].kind == "text" and importance[seed] >= self.alone
