@@ -14,10 +14,10 @@ from scipy.spatial.distance import cdist
 
 from relufit.columns.columns import Columns
 
-BANDWIDTHS = tuple(0.6 * 0.8**k for k in range(14))
-FARTHER = 1.1  # the most that the blur may multiply the mean distance to the nearest real row
+BANDWIDTHS = tuple(0.8**k for k in range(16))
+FARTHER = 1.2  # the most that the blur may multiply the mean distance to the nearest real row
 COMPARED, TRIED = 4000, 1000  # rows: real, and made up
-DIRECTIONS = 128  # that outline the hull
+DIRECTIONS = 1024, 128  # that outline the hull: closely in a plane, and roughly in more columns
 WILD = 10  # in widths of the middle 80% of a column: a cell beyond that sways no regression
 
 
@@ -36,26 +36,28 @@ def rows_between(
     return rows
 
 
-def within_hull(
-    rows: np.ndarray, cells: np.ndarray, columns: Columns, rng: np.random.Generator
+def near_hull(
+    rows: np.ndarray, cells: np.ndarray, columns: Columns, strict: np.ndarray
 ) -> np.ndarray:
-    """The rows that are not well outside the cells' convex hull, as seen from random directions.
+    """Which rows are not well outside the cells' convex hull, as seen from random directions.
 
-    In each, a row may lead the first real one by as much as that leads the third. At least half
-    of the rows are kept, as a handful of cells outline no hull.
+    With d columns, a row may lead the first real one by as much as that leads the 2d-th. That is
+    little at a designed edge, where many rows tie, and leaves scattered rows their corners. A
+    `strict` row may not lead at all. At least half are kept, as few cells outline no hull.
     """
     if not (numbers := _varying_numbers(cells, columns)).size:
-        return rows
-    shape, directions = _Shape(cells[:, numbers]), rng.standard_normal((len(numbers), DIRECTIONS))
+        return np.ones(len(rows), bool)
+    shape, d = _Shape(cells[:, numbers]), len(numbers)
+    directions = np.random.default_rng(0).standard_normal((d, DIRECTIONS[d > 2]))
 
     def leads(some: np.ndarray) -> np.ndarray:
         return shape.whitened(shape.filled(some[:, numbers])) @ directions
 
     ordered = np.sort(leads(cells), axis=0)
-    limits = 2 * ordered[-1] - ordered[-min(3, len(cells))] + 1e-9
-    blocks = np.array_split(rows, len(rows) // 20_000 + 1)
-    excess = np.concatenate([(leads(block) - limits).max(axis=1) for block in blocks])
-    return rows[excess <= max(np.median(excess), 0)]
+    slack, excess = ordered[-1] - ordered[-min(2 * d, len(cells))], np.empty(len(rows))
+    for at in np.array_split(np.arange(len(rows)), len(rows) // 2048 + 1):
+        excess[at] = (leads(rows[at]) - ordered[-1] - slack * ~strict[at, None]).max(axis=1)
+    return excess <= max(np.median(excess), 1e-9)
 
 
 def _varying_numbers(cells: np.ndarray, columns: Columns) -> np.ndarray:

@@ -14,7 +14,7 @@ from relufit._util.threads import one_thread
 from relufit._util.wording import rounded_up
 from relufit.columns.columns import knows_ranges
 from relufit.deploy.compression.around import rows_around
-from relufit.deploy.compression.between import rows_between, within_hull
+from relufit.deploy.compression.between import near_hull, rows_between
 from relufit.deploy.compression.pruning import without_steady_units
 from relufit.deploy.compression.squashing import squash_for
 from relufit.deploy.exporting.c import budgets
@@ -158,13 +158,27 @@ class _Lesson:
         each = int(np.clip(100 * len(cells), 20_000, 150_000)) + FRESH_ROWS
         each = min(each, MOST_VALUES // full.n_inputs // 2)
         self.anchors = anchors = cells[rng.permutation(len(cells))[:ANCHORS]]
-        kinds = [make(anchors, full.columns, each, rng) for make in (rows_around, rows_between)]
-        kinds = [within_hull(rows, anchors, full.columns, rng) for rows in kinds]
-        fresh = min(FRESH_ROWS, *(len(rows) // 2 for rows in kinds))
-        taught = rng.permutation(np.vstack([rows[fresh:] for rows in kinds]))
-        self.inputs, self.targets = full.columns.inputs(taught), full.evaluate(taught)
-        # The last is the real rows.
-        self.exams = [(rows, full.evaluate(rows)) for rows in (*(k[:fresh] for k in kinds), cells)]
+        made = (make(anchors, full.columns, each, rng) for make in (rows_around, rows_between))
+        kinds = [self._possible(rows) for rows in made]
+        fresh = min(FRESH_ROWS, *(len(rows) // 2 for rows, _ in kinds))
+        rows, answers = (
+            np.vstack([part[fresh:] for part in parts]) for parts in zip(*kinds, strict=True)
+        )
+        order = rng.permutation(len(rows))
+        self.inputs, self.targets = full.columns.inputs(rows[order]), answers[order]
+        self.exams = [(rows[:fresh], answers[:fresh]) for rows, answers in kinds]
+        self.exams.append((cells, full.evaluate(cells)))
+
+    def _possible(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Those that may occur, with the model's answers.
+
+        Where the model lies flat on a bound, as at a pressure of 0, nothing lies beyond the data.
+        """
+        answers = self.full.evaluate(rows)
+        low, high = answers.min(axis=0), answers.max(axis=0)
+        is_flat = np.minimum(answers - low, high - answers) < 1e-9 * (high - low)
+        kept = near_hull(rows, self.anchors, self.full.columns, strict=is_flat.any(axis=1))
+        return rows[kept], answers[kept]
 
     def learn(self, depth: int, width: int, share: float) -> Network:
         """`share` is this run's part of the progress."""
@@ -219,8 +233,8 @@ class _Lesson:
         full, (cells, expected) = self.full, self.exams[-1]
         errors = [abs(small.evaluate(rows) - answers) for rows, answers in self.exams]
         each, spread = [np.sqrt(np.mean(own**2, axis=0)) for own in errors], expected.std(axis=0)
-        near = self._near_peaks(errors[1])
-        errors.append(abs(small.evaluate(near) - full.evaluate(near)))
+        near, answers = self._possible(self._near_peaks(errors[1]))
+        errors.append(abs(small.evaluate(near) - answers))
         rmse, worst = np.max(each, axis=0), np.vstack(errors[1:]).max(axis=0)
         relative = np.divide(rmse, spread, out=np.zeros_like(rmse), where=spread > 0)
         distance = Compression(
@@ -245,8 +259,7 @@ class _Lesson:
         peaks = rows[np.resize(worst, len(rows))]
         steps = np.nan_to_num(rng.permutation(rows) - rows) * 0.1 * rng.random((len(rows), 1)) ** 2
         steps *= [column.kind != "text" and not column.binary for column in columns.each]
-        near = np.clip(peaks + steps, np.fmin.reduce(rows), np.fmax.reduce(rows))
-        return within_hull(near, self.anchors, columns, rng)
+        return np.clip(peaks + steps, np.fmin.reduce(rows), np.fmax.reduce(rows))
 
     def distance(self, small: Network) -> float:
         """What a tolerance is held against: the largest over the outputs, rounded or not."""
