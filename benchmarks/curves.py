@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.curves_folder import folder_argument, read_curves
 from benchmarks.curves_peers import RESULTS, peer_answers, pwlf_kinks
-from relufit.curves import fit_each_count, fit_polyline
+from relufit.curves import fit_each_count, fit_groups, fit_polyline
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:
@@ -75,6 +75,20 @@ def scaling() -> None:
     print(f"1,000 points, counts 1 to 65: {seconds(lambda: [*fit_each_count(x, y, 65)], 1):.2f} s")
 
 
+def small_curves() -> None:
+    x, y = chirp(200)
+    times = {k: round(1e3 * seconds(partial(fit_polyline, x, y, k), 15), 1) for k in range(2, 9)}
+    print(f"200 points, ms by pieces: {times}")
+    rng = np.random.default_rng(0)
+    for n in (50, 200):
+        x, by = 10 * rng.random(1000 * n), np.arange(1000).repeat(n)
+        y = np.minimum(x, 4) + 0.2 * rng.normal(size=len(x))
+        for pieces in (2, None):
+            start = time.process_time()
+            fit_groups(x, y, by, pieces).summary()
+            print(f"1,000 groups of {n}, pieces={pieces}: {time.process_time() - start:.1f} s")
+
+
 def convergence() -> None:
     x = np.linspace(0, 1, 4000)
     y, last = np.sin(12 * x * x), np.nan
@@ -91,5 +105,6 @@ def convergence() -> None:
 if __name__ == "__main__":
     with threadpool_limits(1):
         beside_peers(read_curves(folder_argument(__doc__)))
+        small_curves()
         scaling()
         convergence()

@@ -25,6 +25,9 @@ OPTIONS = {
     "`kink_bounds`": {"kink_bounds": (0.2, 0.9)},
     "`min_points`": {"min_points": 50},
     '`loss="huber"`': {"loss": "huber"},
+    '`loss="max"`': {"loss": "max"},
+    "`jumps`": {"jumps": True},
+    '`log="x"`': {"log": "x"},
 }
 
 
@@ -35,7 +38,10 @@ def polylines() -> Iterator[Row]:
         yield Row(
             f"Polyline, {case}, {PIECES} pieces", plain, "`np.argsort`", seconds(np.argsort, x)
         )
-        for name, options in (OPTIONS | {"`weights`": {"weights": 1 + x}}).items():
+        for name, options in (
+            OPTIONS
+            | {"`weights`": {"weights": 1 + x}, "`covariates`": {"covariates": np.sin(99 * x)}}
+        ).items():
             ours = seconds(fit_polyline, x, y, **{"pieces": PIECES} | options)
             yield Row(f"Polyline, {case}, {name}", ours, "no option", plain)
         arguments = f"curve {csv_file(pd.DataFrame({'x': x, 'y': y}))} --pieces {PIECES}"

@@ -67,10 +67,10 @@ def test_files_and_exports_predict_in_the_users_units(log, covariates, tmp_path)
     assert abs(np.mean(expected - Y)) < 0.2
     fit.save(tmp_path / "fit.npz")
     assert_allclose(load(tmp_path / "fit.npz").predict(table), expected, rtol=3e-5)
-    export(fit, tmp_path / "fit.py")
+    error = export(fit, tmp_path / "fit.py", X=table).error
     rows = table[["dose", *([] if covariates is None else Z)]].to_numpy()
     exported = runpy.run_path(tmp_path / "fit.py")["predict"](rows)
-    assert_allclose(np.ravel(exported), expected, rtol=3e-5)
+    assert abs(np.ravel(exported) - expected).max() <= 1.001 * error + 1e-12 < 1e-3
 
 
 def test_log_axes_are_a_fit_to_the_logarithms_in_the_users_units():

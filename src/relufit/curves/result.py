@@ -75,7 +75,16 @@ class CurveFit(HasPolyline):
         return self.covariates.network(self.polyline, self.fitted.curve.effects)
 
     def __call__(self, x: Any, covariates: Any = None) -> Any:
-        if (z := self._terms(covariates)) is None:
+        return self._with_terms(x, self._terms(covariates))
+
+    def at_cells(self, cells: np.ndarray) -> np.ndarray:
+        """(rows, 1), from the cells of `network`, which on log axes only follows these values."""
+        terms = self.covariates
+        z = terms.columns.inputs(cells[:, 1:])[:, terms.terms] if terms else None
+        return self._with_terms(cells[:, 0], z)[:, None]
+
+    def _with_terms(self, x: Any, z: np.ndarray | None) -> Any:
+        if z is None:
             return self.polyline(x)
         added = z @ self.fitted.curve.effects
         return (

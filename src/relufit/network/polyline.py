@@ -107,14 +107,16 @@ class Polyline:
     def plain(self) -> "Polyline":
         """With no log axis: short pieces that follow these to 1e-5, of y or of its range.
 
-        To extend, they go on for a quarter of the span beyond each end, and are straight from
-        there.
+        To extend, they go on for a quarter of the span beyond each end, or until a log y has
+        changed tenfold. From there they are straight.
         """
         if not self.log:
             return self
         u = self.straight.x
         if self.outside == "extend":
-            u = np.r_[u[0] - np.ptp(u) / 4, u, u[-1] + np.ptp(u) / 4]
+            steepness = np.abs(self.slopes[[0, -1]]) * ("y" in self.log) / np.log(10)
+            before, after = 1 / np.maximum(4 / np.ptp(u), steepness)
+            u = np.r_[u[0] - before, u, u[-1] + after]
         du, dv = np.diff(u) * ("x" in self.log), np.diff(self.straight(u))
         # An eighth of this is a chord's error, which falls with the square of its length.
         bends = dv * (dv - du) if "y" in self.log else du * dv / (np.ptp(self.y) or 1)

@@ -85,7 +85,8 @@ def size_rows(model: Any, network: Network) -> Rows:
         ),
     ]
     if isinstance(model, Polyline):
-        rows.insert(0, ("Polyline", f"{model.pieces:,} piece{'s' * (model.pieces > 1)}"))
+        axes = f", straight in ln {' and ln '.join(model.log)}" * bool(model.log)
+        rows.insert(0, ("Polyline", f"{model.pieces:,} piece{'s' * (model.pieces > 1)}{axes}"))
     return rows
 
 

@@ -29,6 +29,7 @@ class Source:
     """A model, with its `polyline` if it is one, and its `domain` if that is known.
 
     `table` is the result of `tabulate`, if that is what it is. `scales` are the user's, by name.
+    On log axes the network only follows the model, and `exact` gives the model's values at cells.
     """
 
     network: Network
@@ -37,6 +38,7 @@ class Source:
     name: str
     table: Any
     scales: Mapping[str, float]
+    exact: Any = None
 
     @property
     def line(self) -> Polyline:
@@ -101,12 +103,14 @@ def read_source(
     network = import_network(model, X)
     holders = (model, getattr(model, "polyline", None), getattr(model, "polyline_", None))
     polyline = next((each for each in holders if isinstance(each, Polyline)), None)
+    exact = getattr(model, "at_cells", polyline) if polyline and polyline.log else None
+    exact = exact if hasattr(model, "at_cells") or network.n_inputs == 1 else None
     # Beside covariates, a fit's polyline is only a part of it.
     polyline = polyline.plain() if polyline and network.n_inputs == 1 else None
     known = box is not None or knows_ranges(network.columns)
     domain = read_domain(network.columns, box) if known else None
     table = model if hasattr(model, "again") else None
-    return Source(network, polyline, domain, name, table, scales or {})
+    return Source(network, polyline, domain, name, table, scales or {}, exact)
 
 
 def read_precision(precision: Any) -> type:

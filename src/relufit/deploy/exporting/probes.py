@@ -38,6 +38,9 @@ def make_probes(source: Source, X: Any) -> Probes:
     if source.polyline is not None:
         groups.append(rng.permutation(source.polyline.x)[:count, None])
         each = [source.polyline(group) for group in groups]
+    if source.exact is not None:
+        within = groups[: 1 + (X is not None)]
+        each[: len(within)] = map(source.exact, within)
     inputs, outputs = network.columns.inputs(np.vstack(groups)), np.vstack(each)
     sizes = abs(outputs).max(axis=0)
     return Probes(inputs, outputs, spreads, sizes, f"{len(inputs):,} points {place}")
