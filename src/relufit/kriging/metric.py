@@ -1,7 +1,8 @@
 """A Laplace kernel, exp(-|(x - x') A|), under a learned linear metric A, for thousands of rows.
 
-A = diag(e^s) (I + M) and the nugget follow Adam on the marginal likelihood of small batches. A
-batch is one neighbourhood, which shows the fine structure, and some rows from everywhere.
+A = diag(s) B and the nugget follow Adam on the marginal likelihood of small batches. All steps are
+multiplicative, so that correlated columns do not slow them, and a prior pulls B towards I. A batch
+is one neighbourhood, which shows the fine structure, and some rows from everywhere.
 Predictions come from local experts: the rows are halved until each cell is small, and each cell is
 served by the exact process of the rows nearest to it.
 """
@@ -60,29 +61,27 @@ def learn_metric(
 ) -> Metric:
     """From standardised X (rows, features) and y (rows, outputs)."""
     (n, d), batch = X.shape, min(batch, len(X))
-    theta = np.r_[np.full(d, -1 - np.log(d) / 2), np.zeros(d * d), -3.0]
-    rates = np.r_[np.full(d, 0.15), 0.15 / np.sqrt(d) * (1 - np.eye(d)).ravel(), 0.2]
-    mean, square = np.zeros((2, len(theta)))
-    for step in range(1, steps + 2):
-        stretch, shear = np.exp(theta[:d, None]), theta[d:-1].reshape(d, d)
-        metric = Metric(stretch * (np.eye(d) + shear), LEAST_NUGGET + np.exp(theta[-1]))
-        if step > steps:
-            break
+    scales, shear, nugget = np.full((d, 1), np.exp(-1) / np.sqrt(d)), np.eye(d), np.exp(-3)
+    rates = np.r_[np.full(d, 0.15), np.full(d * d, 0.15 / np.sqrt(d)), 0.2]
+    mean, square = np.zeros((2, len(rates)))
+    for step in range(1, steps + 1):
+        matrix = scales * shear
         rows = rng.choice(n, min(n, 40 * batch), replace=False)
-        apart = (X[rows] - X[rows[0]]) @ metric.matrix.astype(np.float32)
+        apart = (X[rows] - X[rows[0]]) @ matrix.astype(np.float32)
         remote = np.einsum("ij,ij->i", apart, apart)
         remote[: batch // 3] = 0
         rows = rows[np.argpartition(remote, batch - 1)[:batch]]
+        metric = Metric(matrix, LEAST_NUGGET + nugget)
         in_matrix, in_nugget = gradient(metric, X[rows], y[rows], weights[rows])
-        in_shear = in_matrix * stretch + 2 * d * batch / n * shear
-        g = np.r_[
-            (in_matrix * metric.matrix).sum(axis=1), in_shear.ravel(), in_nugget * np.exp(theta[-1])
-        ]
+        in_shear = shear.T @ (in_matrix * scales + 2 * d * batch / n * (shear - np.eye(d)))
+        g = np.r_[(in_matrix * matrix).sum(axis=1), in_shear.ravel(), in_nugget * nugget]
         mean += 0.2 * (g - mean)
         square += 0.05 * (g * g - square)
         size = np.sqrt(square / (1 - 0.95**step)) + 1e-8
-        theta -= rates * (1.05 - step / steps) * mean / (1 - 0.8**step) / size
-    return metric
+        move = rates * (step / steps - 1.05) * mean / (1 - 0.8**step) / size
+        scales, nugget = scales * np.exp(move[:d, None]), nugget * np.exp(move[-1])
+        shear = shear + shear @ move[d:-1].reshape(d, d)
+    return Metric((scales * shear).astype(np.float32), LEAST_NUGGET + nugget)
 
 
 def gradient(

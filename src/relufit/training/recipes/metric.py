@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri
 
-from relufit.kriging.metric import NEIGHBOURS, Expert, Halves, learn_metric, local_experts
+from relufit.kriging.metric import NEIGHBOURS, Expert, Halves, Metric, learn_metric, local_experts
 from relufit.network.member import Knots
 from relufit.training.data import bases
 from relufit.training.data.encoding import Axis, Rows
@@ -33,7 +33,7 @@ class MetricKernel(Model):
     """`tables` hold each column's features at its slots. It was fitted to the sample's `rows`."""
 
     tables: dict[int, np.ndarray]
-    matrix: np.ndarray
+    metric: Metric
     experts: Halves | Expert
     rows: np.ndarray
     neighbours: np.ndarray
@@ -43,7 +43,7 @@ class MetricKernel(Model):
         return tuple(self.tables)
 
     def predict(self, knots: Knots, positions: np.ndarray) -> np.ndarray:
-        return self.experts.predict(_features(self.tables, positions) @ self.matrix)
+        return self.experts.predict(_features(self.tables, positions) @ self.metric.matrix)
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,9 @@ class MetricRecipe(Recipe):
     student: MinibatchRecipe
     rows: tuple[int, int] = 150, 100_000  # the least and the most
     most_features: int = 80
+    # From `grows_from` rows to four times as many, the steps grow with the rows, and the batch,
+    # the cell and its context with their square root.
+    grows_from: int = 7000
     steps: int = 40
     batch: int = 300
     cell: int = 250
@@ -58,9 +61,9 @@ class MetricRecipe(Recipe):
     least_gain: float = 0.02  # the share of the others' squared error that the probe must remove
     invented: int = 12  # per row, at most
     runs: float = 1.0  # a student's length in the race, in runs of its own recipe
-    longest: float = 8.0  # and at most afterwards
+    longest: float = 12.0  # and at most afterwards
     largest_batch: int = 4  # in batches of its own recipe
-    cost: float = 0.7  # of such a run, to the bag
+    cost: float = 0.6  # of such a run, to the bag
 
     def probe(self, sample: Sample) -> list[Job]:
         useful, axes = sample.encoding.useful, sample.encoding.axes
@@ -79,15 +82,10 @@ class MetricRecipe(Recipe):
             return []
         rows = sample.rows.take(sample.judged_rows)
         rivals = [e.held for e in standings.entries.values() if not e.recipe.yardstick]
-        rivals = [
-            *rivals,
-            standings.leader.held,
-            np.mean(rivals or [standings.leader.held], axis=0),
-        ]
-        best, roots = (
-            rivals[sample.best(rivals, sample.judged_rows)],
-            np.sqrt(rows.weights[:, None]),
-        )
+        rivals = rivals or [standings.leader.held]
+        rivals.append(np.mean(rivals, axis=0))
+        best = rivals[sample.best(rivals, sample.judged_rows)]
+        roots = np.sqrt(rows.weights[:, None])
         left, step = (roots * (own - best) for own in (rows.targets, probe.held))
         share = np.clip(np.sum(left * step) / (np.sum(step**2) + 1e-30), 0, 1)
         if np.sum((left - share * step) ** 2) >= (1 - self.least_gain) * np.sum(left**2):
@@ -100,8 +98,8 @@ class MetricRecipe(Recipe):
     def refit(self, sample: Sample, entry: Entry, count: int) -> list[Job]:
         """The work goes into few long runs, since a student cannot overfit."""
         members, runs = int(np.ceil(max(count, 1) / self.longest)), max(count, 2 * self.runs)
-        recipe = replace(self, runs=runs / members)
-        return [Job(recipe, (NO_FOLD,), entry.members[0].model.columns)] * members
+        recipe, raced = replace(self, runs=runs / members), entry.members[0]
+        return [Job(recipe, (NO_FOLD,), raced.model.columns, start=raced)] * members
 
     def bag(
         self, sample: Sample, entry: Entry, refitted: Sequence[Trained], room: int
@@ -110,30 +108,40 @@ class MetricRecipe(Recipe):
 
     def train(self, sample: Sample, job: Job, seed: int) -> list[Trained]:
         rng, knots = np.random.default_rng(seed), sample.encoding.knots
-        if job.start:
+        if job.start and job.folds != (NO_FOLD,):
             kernels = [job.start.notes[fold] for fold in job.folds]
         else:
-            kernels = [self._kernel(sample, job.columns, fold, rng) for fold in job.folds]
-        taught = job.start or job.folds == (NO_FOLD,)
-        models = [self._taught(sample, kernel, rng) if taught else kernel for kernel in kernels]
-        held = [
-            model.predict(knots, sample.rows.inputs[rows]) if len(rows) else np.zeros(0)
-            for model, rows in zip(models, map(sample.held_rows, job.folds), strict=True)
-        ]
-        if job.brief:
-            return [Trained(models[0], 0, np.vstack(held), Stop.SOLVED, kernels)]
-        return [Trained(*own, Stop.STEP_LIMIT) for own in zip(models, job.folds, held, strict=True)]
+            metric = job.start.notes if job.start else None
+            kernels = [self._kernel(sample, job.columns, k, rng, metric) for k in job.folds]
+        members = []
+        for fold, kernel in zip(job.folds, kernels, strict=True):
+            model = kernel if job.brief else self._taught(sample, kernel, rng)
+            inputs = sample.rows.inputs[sample.held_rows(fold)]
+            held = model.predict(knots, inputs) if len(inputs) else sample.rows.targets[:0]
+            members.append(Trained(model, fold, held, Stop.STEP_LIMIT, kernel.metric))
+        if job.brief:  # one probe speaks for all folds, and keeps their kernels
+            return [replace(members[0], held=np.vstack([m.held for m in members]), notes=kernels)]
+        return members
 
     def _kernel(
-        self, sample: Sample, columns: Sequence[int], fold: int, rng: np.random.Generator
+        self,
+        sample: Sample,
+        columns: Sequence[int],
+        fold: int,
+        rng: np.random.Generator,
+        metric: Metric | None,
     ) -> MetricKernel:
         tables = {j: _table(sample.encoding.axes[j]).astype(np.float32) for j in columns}
         rows = sample.rows.take(seen := sample.train_rows(fold))
         X, y = _features(tables, rows.inputs), rows.targets
-        metric = learn_metric(X, y, rows.weights, self.steps, self.batch, rng)
-        matrix, noise = metric.matrix.astype(np.float32), metric.nugget / rows.weights
-        experts, neighbours = local_experts(X @ matrix, y, noise, self.cell, self.context)
-        return MetricKernel(tables, matrix, experts, seen, seen[neighbours])
+        growth = min(max(len(rows) / self.grows_from, 1), 4)
+        batch, cell, context = (
+            round(n * growth**0.5) for n in (self.batch, self.cell, self.context)
+        )
+        metric = metric or learn_metric(X, y, rows.weights, round(self.steps * growth), batch, rng)
+        noise = metric.nugget / rows.weights
+        experts, neighbours = local_experts(X @ metric.matrix, y, noise, cell, context)
+        return MetricKernel(tables, metric, experts, seen, seen[neighbours])
 
     def _taught(self, sample: Sample, kernel: MetricKernel, rng: np.random.Generator) -> Model:
         student, rows = self.student.sized(sample, len(kernel.columns)), sample.rows
@@ -143,10 +151,8 @@ class MetricRecipe(Recipe):
         settings = replace(student.settings, steps=steps, batch=student.settings.batch * larger)
         count = min(settings.steps * settings.batch // 4, max(self.invented * len(rows), 50_000))
         drawn = np.arange(count) % len(kernel.rows)
-        own, other = (
-            kernel.rows[drawn],
-            kernel.neighbours[drawn, rng.integers(NEIGHBOURS, size=count)],
-        )
+        own = kernel.rows[drawn]
+        other = kernel.neighbours[drawn, rng.integers(NEIGHBOURS, size=count)]
         inputs, values = [], []
         for part in np.array_split(np.arange(count), count // INVENTED_AT_ONCE + 1):
             starts, ends = rows.inputs[own[part]], rows.inputs[other[part]]
