@@ -96,17 +96,19 @@ def test_compress_writes_a_model_and_its_distance(relufit, model):
     assert abs(small.predict(frame) - load(model).predict(frame)).mean() < 0.1
 
 
-def test_the_worked_example_compiles(relufit):
+def test_the_manuals_c_example_compiles(relufit):
     if not shutil.which("gcc") and not os.environ.get("RELUFIT_TEST_ALL"):
         pytest.skip("needs gcc")
-    page = (Path(__file__).parents[2] / "docs" / "design-example.md").read_text(encoding="utf-8")
-    Path("main.c").write_text(page.split("```c\n")[1].split("```")[0])
+    page = (Path(__file__).parents[2] / "docs" / "export.md").read_text(encoding="utf-8")
+    include, body = page.split("```c\n")[1].split("```")[0].split("\n", 1)
+    main = f'int main(void) {{{body} printf("%g", y[0]); }}'
+    Path("main.c").write_text(f"#include <stdio.h>\n{include}\n{main}\n")
     Network.from_layers([(np.ones((8, 1)), [0])]).save("sum.npz")
     relufit("export", "sum.npz", "pump.h")
     subprocess.run(
         ["gcc", "-std=c99", "-Wall", "-Wextra", "-Werror", "main.c", "-o", "pump"], check=True
     )
-    given = re.search(r"= \{(.*)\};", page)[1]
+    given = re.search(r"= \{(.*)\},", page)[1]
     assert float(subprocess.check_output("./pump")) == sum(map(float, given.split(",")))
 
 

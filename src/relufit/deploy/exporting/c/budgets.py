@@ -54,14 +54,14 @@ def most_pieces(
     pieces, tried, kind = model.pieces, {}, read_precision(precision)
     while True:
         size, _, constants = drafting.header(read_source(model, scales=scales), kind).footprint
-        tried[pieces] = model if size <= flash else None
+        tried[pieces] = size, model
         pieces = int(np.clip(pieces + (flash - size) * pieces // constants, 1, most))
         if pieces in tried:
             break
         model = make(pieces)
-    if not (fitting := [count for count, each in tried.items() if each is not None]):
-        raise OverBudget("table", flash, size)
-    return tried[max(fitting)]
+    if not (fitting := [count for count, (size, _) in tried.items() if size <= flash]):
+        raise OverBudget("table", flash, min(size for size, _ in tried.values()))
+    return tried[max(fitting)][1]
 
 
 def curve_for_c(
