@@ -70,7 +70,7 @@ class Warps:
 
     @cached_property
     def free(self) -> np.ndarray:
-        """(numbers, TERMS): two values pay for a term, or a grid's levels would be moved at will."""
+        """(numbers, TERMS): each term needs two more values, since a grid cannot support many."""
         distinct = np.count_nonzero(np.diff(np.sort(self.unit)), axis=1) + 1
         return 2 * np.arange(TERMS) + 5 <= distinct[:, None]
 

@@ -82,7 +82,7 @@ class KrigingRecipe(Recipe):
     fold_steps: int = 60
     few_rows: int = 40  # so few that settings without a fifth of them are much worse
     few_rows_folds: int = 20
-    # The probe's loss is optimistic, so it must be this far below the leader's. Less will do at
+    # The probe's loss is optimistic, so it must be this far below all others. Less will do at
     # `low_noise`, where the loss may be mostly noise and the errors beneath it still far apart.
     lead: float = 0.8
     low_noise_lead: float = 0.95
@@ -108,8 +108,10 @@ class KrigingRecipe(Recipe):
         probe = standings.probes.get(self.name)
         if probe is None or self.name in standings.entries:
             return []
-        held = [probe.held, standings.leader.held]
-        own, best = sample.row_losses(held, sample.judged_rows).mean(axis=1)
+        whole = [p.held for p in standings.probes.values() if len(p.held) == len(probe.held)]
+        held = [probe.held, standings.leader.held, *(own for own in whole if own is not probe.held)]
+        own, *others = sample.row_losses(held, sample.judged_rows).mean(axis=1)
+        best = min(others)
         promising = bool(own < best * (self.low_noise_lead if best < self.low_noise else self.lead))
         return [Job(self, sample.raced_folds, probe.model.columns, start=probe)] * promising
 
