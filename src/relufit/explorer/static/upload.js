@@ -14,6 +14,11 @@ export function abandon() {
   opening = null;
 }
 
+addEventListener("hashchange", () => {
+  abandon(); // a link, or Back, chooses a target too
+  set({});
+});
+
 /** `answers` are the reader's choices that the user has taken so far. */
 export async function open(file, answers = []) {
   abandon();
