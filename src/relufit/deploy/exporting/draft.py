@@ -108,7 +108,7 @@ def read_source(
     # Beside covariates, a fit's polyline is only a part of it.
     polyline = polyline.plain() if polyline and network.n_inputs == 1 else None
     known = box is not None or knows_ranges(network.columns)
-    domain = read_domain(network.columns, box) if known else None
+    domain = read_domain(network.columns.untied, box) if known else None
     table = model if hasattr(model, "again") else None
     return Source(network, polyline, domain, name, table, scales or {}, exact)
 
