@@ -307,6 +307,11 @@ def test_odd_lines_far_down_a_long_file(form):
     assert frame["y1"].isna().sum() == 1 and frame["kind"].iloc[9000] == "cast iron"
 
 
+def test_a_spare_cell_is_seen_where_pandas_starts_a_block():
+    with pytest.raises(ValueError, match="Line 262145 has 3 cells"):
+        read("x,y\n" + "1,2\n" * (2**18 - 1) + "1,2,3\n1,2\n")
+
+
 def test_a_leading_zero_far_down_is_kept():
     table = read("zip,y\n" + "90210,1\n10001,2\n" * 400 + "01234,3\n")
     assert table.frame["zip"].iloc[-1] == "01234"

@@ -131,8 +131,10 @@ def _read_csv(
     # Without proof of the decimal mark, pandas leaves every cell with a point or comma to us.
     has_points = habits.separator == "," and not any("," in cell for cell in cells)
     settings: dict[str, Any] = {"decimal": habits.decimal or ("." if has_points else "\x01")}
-    if pd.__version__ < "3" and any(len(cell) > 15 and ":" not in cell for cell in cells):
-        settings["float_precision"] = "round_trip"  # or a long number may end in a wrong digit
+    if pd.__version__ < "3.1":
+        settings["low_memory"] = False  # or a line that starts a block may have cells to spare
+        if any(len(cell) > 15 and ":" not in cell for cell in cells):
+            settings["float_precision"] = "round_trip"  # or a long number may end in a wrong digit
     with warnings.catch_warnings(action="ignore"):
         frame = pd.read_csv(
             io.BytesIO(text),
