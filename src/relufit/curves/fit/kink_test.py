@@ -70,7 +70,11 @@ def kink_p_value(data: Points, curve: Curve, noise: Noise | None, robust: bool) 
     p += betainc(freedom / 2, 0.5, share)
     if (count := 2 * curve.pieces - 2) > 2 or curve.steps:  # one kink may miss a peak or a jump
         share, freedom = unexplained(curve, count)
-        placings = comb(len(data), curve.pieces - 1)
+        if noise.correlation:  # a jump stands out far more once the noise is whitened
+            root, whitened = np.sqrt(data.w), noise.correlation.whitened
+            after, before = (np.sum(whitened(root * data.residuals(c)) ** 2) for c in (curve, line))
+            share = min(share, after / before)
+        placings = min(comb(len(data), curve.pieces - 1), 1e300)
         p = np.fmin(p, placings * betainc(freedom / 2, count / 2, share))
     return float(min(p, 1.0))
 

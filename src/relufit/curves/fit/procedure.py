@@ -123,9 +123,8 @@ def _simplified(
         if lines and not curve.steps and search.could_be_straight(lines[0], noise):
             tests.append(partial(kink_p_value, data, replace(lines[0], effects=effects), None))
         # A smooth curve leaves some correlation round any count that the criterion would choose.
-        if noise.correlation and noise.correlation.excess < LACK_OF_FIT * curve.pieces * np.log(
-            len(data)
-        ):
+        misfit = LACK_OF_FIT * curve.pieces * np.log(len(data))
+        if noise.correlation and noise.correlation.excess < misfit:
             noise = replace(noise, correlation=None)
         counts = np.diff(data.x.searchsorted(np.r_[-np.inf, curve.breaks, np.inf]))
         if any(test(robust) > LEVEL for test in tests):

@@ -27,7 +27,8 @@ class Correlation:
     """Variances of the bins' cosine terms, and of contrasts `within` a bin; 1 if independent.
 
     `freedom` is the degrees of freedom with which the slowest terms' variance is known.
-    `excess` is about how much of the residuals' sum of squares is smooth.
+    `excess` is about how much of the residuals' sum of squares is smooth. Within a bin, a point
+    keeps the share `alike` of the one before, and adds the variance `innovation`.
     """
 
     starts: np.ndarray
@@ -35,6 +36,8 @@ class Correlation:
     within: float
     freedom: float
     excess: float
+    alike: float
+    innovation: float
 
     def covariance(self, loadings: Any) -> np.ndarray:
         """Of the sums of the noise times each column of `loadings`."""
@@ -42,10 +45,16 @@ class Correlation:
         return self.within * dense(loadings.T @ loadings) + terms.T @ (excess[:, None] * terms)
 
     def whitened(self, noise: np.ndarray) -> np.ndarray:
-        """A series with the same slow terms over their standard deviations."""
+        """A series of variance 1 with no correlation, in which a lone outlier stays one."""
         sizes = np.diff(self.starts, append=len(noise))
-        terms = cosine_terms(noise, self.starts) * (self.spectrum**-0.5 - self.within**-0.5)
-        return noise / self.within**0.5 + (idct(terms, norm="ortho") / sizes**0.5).repeat(sizes)
+        slow = idct(cosine_terms(noise, self.starts) / np.sqrt(self.spectrum), norm="ortho")
+        fast = _within_bins(noise, self.starts, self.alike) / np.sqrt(self.innovation)
+        return fast + (slow / np.sqrt(sizes)).repeat(sizes)
+
+
+def _within_bins(noise: np.ndarray, starts: np.ndarray, alike: float) -> np.ndarray:
+    new, sizes = noise - alike * np.append(0, noise[:-1]), np.diff(starts, append=len(noise))
+    return new - (np.add.reduceat(new, starts) / sizes).repeat(sizes)
 
 
 def correlation(x: np.ndarray, noise: np.ndarray, design: Any, root: np.ndarray) -> Any:
@@ -88,10 +97,12 @@ def correlation(x: np.ndarray, noise: np.ndarray, design: Any, root: np.ndarray)
     spectrum = np.exp(shares @ (scales[:, None] - np.log(inverses)))
     doubt = shares @ (slow - shares @ slow) ** 2 + 2 / freedom
     excess = noise[1:] @ noise[:-1]
+    alike = max(excess / (noise @ noise), 0) * np.mean(x[1:] > x[:-1])
+    innovation = max(np.sum(_within_bins(noise, starts, alike) ** 2) / max(inside, 1), 1e-12)
     if inside > freedom:  # less what chance may add
         excess = terms @ terms / within - freedom - 2 * np.sqrt(2 * freedom)
     return Correlation(
-        starts, spectrum, within, 3 / doubt, excess
+        starts, spectrum, within, 3 / doubt, excess, alike, innovation
     )  # a chi-square has 2, but longer tails
 
 
