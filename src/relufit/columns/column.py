@@ -134,7 +134,7 @@ def in_units_of(column: Column, read: Values) -> Values:
     if known + given != "%" or column.low == column.high or read.array.dtype.kind != "f":
         return read
     # One side has percent signs and the other has none, so its 0.05 may be 5% or 0.05%.
-    top, size = max(-column.low, column.high), np.nanmax(abs(read.array), initial=0)
+    top, size = max(-column.low, column.high), float(np.nanmax(abs(read.array), initial=0))
     if given and size > (1.5 if top <= 2 else 10) * top:
         return Values(read.array / 100, "", "read 5% as 0.05, like the model's data,")
     if given and size and top <= 2 and column.unit is not None:
