@@ -39,7 +39,8 @@ class Column:
     cycle: str | None = None
 
     def __post_init__(self) -> None:
-        texts = all(isinstance(text, str) for text in (self.name, self.unit or "", *self.levels))
+        texts = all(isinstance(text, str) for text in (self.name, *self.levels))
+        texts &= all(isinstance(text, str | None) for text in (self.unit, self.date, self.cycle))
         numbers = all(map(math.isfinite, (self.low, self.high, self.fill)))
         if not (texts and numbers and self.kind in ("number", "date", "text")):
             raise ValueError(f"The description of column {self.name!r} is not valid.")
