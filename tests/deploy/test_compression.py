@@ -125,3 +125,11 @@ def test_a_true_or_false_column_is_optimised_over_its_two_values():
     network = Network.from_layers(layers, columns)
     assert optimize(network).x[0] == 0
     assert optimize(network, {"on": (0, 1)}).x[0] == pytest.approx(0.4)
+
+
+def test_a_small_copy_of_a_share_stays_between_0_and_1():
+    X = np.random.default_rng(0).random((80, 2))
+    full = ReluRegressor("fast").fit(X, np.clip(3 * X[:, 0] + X[:, 1] - 1.5, 0, 1))
+    small = compress(full, X, depth=1, width=1)
+    predicted = small.predict(np.vstack([X, 20 * X - 10]))
+    assert predicted.min() == 0 and predicted.max() <= 1 + 1e-12

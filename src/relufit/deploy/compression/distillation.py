@@ -69,7 +69,7 @@ def compress(
         tolerance then holds after rounding too.
 
     The result has the model's columns, monotone limits and intervals, and its distance from the
-    model in `facts["compression"]`.
+    model in `facts["compression"]`. A bound at 0 or 1 is kept by a last layer of two more units.
 
     >>> import numpy as np
     >>> from relufit import Polyline, compress
@@ -201,7 +201,8 @@ class _Lesson:
             matrices = self._levelled(rows, units.outputs.scale, matrices, gentle, share)
         layers = units.raw(without_steady_units(mlp.to_layers(matrices), rows.inputs))
         layers, full = squash.before(layers) if squash else layers, self.full
-        return self._measured(Network.from_layers(layers, full.columns, full.output_names))
+        small = Network.from_layers(layers, full.columns, full.output_names)
+        return self._measured(budgets.bounded_like(full, small))
 
     def _descend(
         self, rows: Rows, start: list[np.ndarray], settings: Settings, share: float

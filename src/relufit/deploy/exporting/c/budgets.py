@@ -11,6 +11,7 @@ import numpy as np
 from relufit._util.wording import counted, rounded_up
 from relufit.deploy.exporting.c import drafting
 from relufit.deploy.exporting.draft import read_precision, read_source
+from relufit.network import algebra
 from relufit.network.network import Network
 
 WIDE_OUTPUTS = 32  # bytes, kept for outputs that turn out to need 32 bits
@@ -34,11 +35,17 @@ def rounded(model: Any, precision: Any) -> Callable[[np.ndarray], np.ndarray]:
     return drafting.draft(read_source(model), read_precision(precision)).run
 
 
+def bounded_like(like: Network, network: Network) -> Network:
+    """With one more layer, if that is needed to stop at 0 or 1 where `like` does."""
+    bounds = getattr(like.calibration, "bounds", None)
+    return network if bounds is None or np.isinf(bounds).all() else algebra.clip(network, *bounds)
+
+
 def network_bytes(like: Network, depth: int, width: int, precision: Any) -> int:
     """For a dense network with the inputs and outputs of `like`."""
     sizes = pairwise([like.n_inputs, *[width] * depth, like.n_outputs])
     blank = Network.from_layers([(np.zeros(s), np.zeros(s[1])) for s in sizes], like.columns)
-    return flash_of(blank, precision) + WIDE_OUTPUTS + 2 * like.n_outputs
+    return flash_of(bounded_like(like, blank), precision) + WIDE_OUTPUTS + 2 * like.n_outputs
 
 
 def widest(like: Network, depth: int, most: int, flash: int, precision: Any) -> int:
