@@ -67,7 +67,8 @@ class Folding:
         _, moment, sizes = np.unique(-time, return_inverse=True, return_counts=True)
         if len(sizes) < 2:
             who = "rows have" if groups is None else "groups start at"
-            raise ValueError(f"All {who} the same time, so no later ones can be held out.")
+            way = " Give only the time, or only the groups." * (groups is not None)
+            raise ValueError(f"All {who} the same time, so no later ones can be held out.{way}")
         periods = (np.cumsum(sizes) - sizes) * self.periods // len(time)
         periods[-1] = max(periods[-1], 1)
         folds = np.unique(periods, return_inverse=True)[1]

@@ -53,6 +53,8 @@ def read_observations(
     weights = read_weights(sample_weight, n_rows)
     if n_rows < MIN_ROWS:
         raise ValueError(f"A fit needs at least {MIN_ROWS} rows; got n_samples={n_rows}.")
+    if (count := np.count_nonzero(weights)) < MIN_ROWS:
+        raise ValueError(f"A fit needs at least {MIN_ROWS} rows with a weight; got {count}.")
     kept = slice(None) if weights.all() else np.flatnonzero(weights)
     columns, time_column = read_columns(X, kept), None
     if isinstance(time, str | Integral):
