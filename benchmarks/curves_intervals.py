@@ -1,9 +1,9 @@
 """Under many kinds of noise: invented kinks, missed kinks, and how often 95% intervals cover.
 
-    python -m benchmarks.curves_intervals [RUNS] [WORD]
+    python -m benchmarks.curves_intervals [RUNS] [CASE ...]
 
 The curve is 0.5 min(x, 4.05) + 1 on [0, 10], and the line is 0.3 x + 1. The noise has the standard
-deviation 0.2 on average. WORD picks the cases whose name holds it. All figures are percentages.
+deviation 0.2 on average. All figures are percentages.
 """
 
 import sys
@@ -99,20 +99,17 @@ def one_run(case: Case, rng: np.random.Generator) -> dict[str, bool]:
     }
 
 
-def main(runs: int, word: str) -> None:
-    rows = {}
-    for name, case in CASES.items():
-        if word in name:
-            rng = np.random.default_rng([runs, *name.encode()])
-            count = runs // 3 if case.points > 256 or case.loss == "huber" else runs
-            shares = pd.DataFrame([one_run(case, rng) for _ in range(count)]).mean()
-            rows[name] = {"runs": count, **(100 * shares).round(1)}
-    table = pd.DataFrame.from_dict(rows, orient="index")
-    print(table.to_string())
-    if not word:
-        table.to_csv(RESULTS, index_label="noise")
+def main(runs: int, names: list[str]) -> None:
+    kept = pd.read_csv(RESULTS, index_col=0).to_dict("index") if RESULTS.exists() else {}
+    for name in names or CASES:
+        case, rng = CASES[name], np.random.default_rng([runs, *name.encode()])
+        count = runs // 3 if case.points > 256 or case.loss == "huber" else runs
+        shares = pd.DataFrame([one_run(case, rng) for _ in range(count)]).mean()
+        kept[name] = {"runs": count, **(100 * shares).round(1)}
+        pd.DataFrame.from_dict(kept, orient="index").to_csv(RESULTS, index_label="noise")
+    print(pd.read_csv(RESULTS, index_col=0).to_string())
 
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        main(int(sys.argv[1]) if sys.argv[1:] else 180, "".join(sys.argv[2:]))
+        main(int(sys.argv[1]) if sys.argv[1:] else 180, sys.argv[2:])

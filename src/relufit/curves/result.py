@@ -131,7 +131,7 @@ class CurveFit(HasPolyline):
         """How often noise round a straight line would show a kink as clear as these data do."""
         noise = self.uncertainty.noise
         # Round a line, a kink that it misses would pass for correlation.
-        known = noise if self.pieces > 1 or noise.is_plain else None
+        known = noise if self.pieces > 1 or not noise.correlation else None
         return kink_p_value(self.data, self.fitted.curve, known, self.huber_delta is not None)
 
     def summary(self, coverage: float = 0.95) -> Summary:

@@ -65,10 +65,11 @@ class Uncertainty:
             sizes, axes = np.linalg.eigh(self.root.T @ noise.covariance(loadings) @ self.root)
             self.root = self.root @ axes * np.sqrt(np.maximum(sizes, 0))
         # Two points and a free kink make a jump, which could lie anywhere between those points.
+        # At an end of the data, repeats of them settle the matter.
         distinct, knots, loose = data.merged().x, self.curve.knots, ~model.held_kinks
         inside = distinct.searchsorted(knots[1:], "right") - distinct.searchsorted(knots[:-1])
         steep = (inside < 3) & (np.append(False, loose) | np.append(loose, False))
-        steep[[0, -1]] = False
+        steep[[0, -1]] &= np.array([np.sum(data.x <= knots[1]), np.sum(data.x >= knots[-2])]) < 3
         self.blind = np.hstack([blind, model.free @ model.free[np.flatnonzero(steep.repeat(2))].T])
 
     def quantile(self, coverage: float) -> float:
