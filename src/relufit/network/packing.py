@@ -5,6 +5,7 @@ docs/model-file.md lists the names.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -60,8 +61,8 @@ def pack_calibration(calibration: Calibration | None) -> dict[str, np.ndarray]:
 def unpack_calibration(arrays: Arrays) -> Calibration | None:
     if INTERVALS + "knots" not in arrays:
         return None
-    tables = (_floats(arrays[INTERVALS + name]) for name in INTERVAL_TABLES)
-    own = Calibration(_unpack_knots(INTERVALS, arrays), _unpack_lookup(INTERVALS, arrays), *tables)
+    tables: dict[str, Any] = {name: _floats(arrays[INTERVALS + name]) for name in INTERVAL_TABLES}
+    own = Calibration(_unpack_knots(INTERVALS, arrays), _unpack_lookup(INTERVALS, arrays), **tables)
     own = replace(own, bounds=arrays.get(INTERVALS + "bounds"))
     return replace(own, novelty=_unpack_novelty(arrays)) if NOVELTY + "knots" in arrays else own
 
