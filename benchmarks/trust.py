@@ -16,6 +16,7 @@ from relufit import ReluRegressor
 
 COVERAGE = 0.9
 WILD_SHARE = 0.05
+PEER = Path(__file__).parent / "results" / "catboost_intervals.csv"
 
 
 def interval_score(low: np.ndarray, high: np.ndarray, y: np.ndarray) -> float:
@@ -33,14 +34,25 @@ def split_conformal(task: Task) -> tuple[np.ndarray, np.ndarray]:
     return predict(task.X_test) - half, predict(task.X_test) + half
 
 
-def intervals(tables: list[Task]) -> str:
-    rows = []
+def peer_scores(tables: list[Task]) -> pd.Series:
+    """By table and split. They are kept in a file, so that CatBoost runs once."""
+    kept = pd.read_csv(PEER).to_numpy().tolist() if PEER.exists() else []
     for task in tables:
-        low, high = ReluRegressor().fit(task.X, task.y).predict_interval(task.X_test, COVERAGE)
+        if [task.name, task.split] not in (row[:2] for row in kept):
+            kept.append(
+                [task.name, task.split, interval_score(*split_conformal(task), task.y_test)]
+            )
+            pd.DataFrame(kept, columns=["name", "split", "score"]).to_csv(PEER, index=False)
+    return pd.read_csv(PEER, index_col=["name", "split"]).score
+
+
+def intervals(tables: list[Task]) -> str:
+    rows, peer = [], peer_scores(tables)
+    for task in tables:
+        model = ReluRegressor(n_jobs=1).fit(task.X, task.y)
+        low, high = model.predict_interval(task.X_test, COVERAGE)
         covered = np.mean((low <= task.y_test) & (task.y_test <= high))
-        scores = (
-            interval_score(*ends, task.y_test) for ends in ((low, high), split_conformal(task))
-        )
+        scores = interval_score(low, high, task.y_test), peer[task.name, task.split]
         rows.append((task.name, 100 * covered, *scores))
     means = pd.DataFrame(rows).groupby(0).mean()
     table = pd.DataFrame(
@@ -102,7 +114,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="*", choices=parts, default=parts)
     options = parser.parse_args()
     if "intervals" in options.only:
-        print(intervals(list(table_tasks(options.folders, small_splits=5))), flush=True)
+        print(intervals(list(table_tasks(options.folders))), flush=True)
     if "monotone" in options.only:
         print(monotone(), flush=True)
     if "huber" in options.only:
