@@ -178,7 +178,7 @@ GOOD_X, GOOD_Y = pd.DataFrame({"a": np.arange(30.0), "t": list("xyz") * 10}), np
         ({}, {"y": np.where(GOOD_Y == 7, np.nan, 1)}, "gap .* at row index 7"),
         ({}, {"y": GOOD_Y[:-1]}, "30 rows, but y has 29"),
         ({}, {"sample_weight": -GOOD_Y}, "not negative"),
-        ({}, {"sample_weight": GOOD_Y == GOOD_Y.max()}, "5 rows with a weight; got 1"),
+        ({}, {"sample_weight": GOOD_Y.max() == GOOD_Y}, "5 rows with a weight; got 1"),
         ({}, {"groups": [1] * 30}, "one group"),
     ],
 )
