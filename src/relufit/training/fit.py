@@ -102,7 +102,7 @@ def _trained(
     outcome = contest(sample, policy, runner, together=prepared.components is not None)
     if sample.recurring:
         recalled = policy.recalling.recalled(
-            sample, outcome.entries, outcome.blend, prepared.copies
+            sample, outcome.entries, outcome.blend, prepared.copies, policy.blending
         )
         outcome = replace(outcome, blend=recalled)
     sample, entries, blend = outcome.sample, outcome.entries, outcome.blend
