@@ -200,9 +200,9 @@ def _with_calendar(domain: Domain, date: int, entries: list[Any]) -> Domain:
     for j, values in (ties | {date: moments}).items():
         low[j], high[j] = values[allowed].min(), values[allowed].max()
     domain.whole[date] = True
-    ties = {j: (date, values[allowed]) for j, values in ties.items()}
+    tied = {j: (date, values[allowed]) for j, values in ties.items()}
     return replace(
-        domain, steps={**domain.steps, date: moments[allowed]}, ties={**domain.ties, **ties}
+        domain, steps={**domain.steps, date: moments[allowed]}, ties={**domain.ties, **tied}
     )
 
 

@@ -70,8 +70,7 @@ def spread_out(
     if len(pool) < count:
         room = len(pool) + int((domain.snap(taken) == taken).all(axis=1).sum())
         raise ValueError(
-            f"The box holds only {counted(room, 'different run')}. "
-            "Ask for fewer, or widen the box."
+            f"The box holds only {counted(room, 'different run')}. Ask for fewer, or widen the box."
         )
     if count + len(taken) > 4 * MOST_ARRANGED:
         return pool[:count]

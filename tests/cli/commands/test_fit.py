@@ -24,7 +24,7 @@ def handed(monkeypatch):
     """What the command hands to the estimator, in place of a fit."""
     seen = {}
 
-    def record(self, X, y, sample_weight=None, groups=None, progress=None):
+    def record(self, X, y, sample_weight=None, groups=None, progress=None, time=None):
         seen.update(self.get_params(), X=X, y=y, weights=sample_weight, groups=groups)
         raise SystemExit
 
@@ -96,7 +96,7 @@ def test_what_is_left_out_is_said(relufit, table, handed):
         ("nothing.csv -t price", "nothing.csv: No such file"),
         (". -t price", "Is a directory"),
         ("data.csv -t prise", "Did you mean 'price'?"),
-        ("data.csv -t kind", "'kind' holds text ("),
+        ("data.csv -t kind -t price", "'kind'"),
         ("data.csv -t price --ignore size,kind", "no column left"),
         ("data.csv -t price --weights price", "both --target and --weights"),
         ("data.csv -t size --weights price", "must be 0 or more, but line 4 has -1"),

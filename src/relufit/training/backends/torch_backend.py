@@ -30,7 +30,8 @@ class TorchBackend(Backend):
 
     @contextmanager
     def full_precision(self) -> Iterator[None]:
-        products = torch.backends.cuda.matmul, torch.backends.mkldnn.matmul
+        libraries: tuple[Any, ...] = torch.backends.cuda, torch.backends.mkldnn
+        products = [library.matmul for library in libraries]
         before = [own.fp32_precision for own in products]
         try:
             for own in products:

@@ -109,7 +109,9 @@ def _group_numbers(values: np.ndarray) -> np.ndarray:
 def _place(option: str, key: Any, X: Any, columns: list[tuple[Column, np.ndarray]]) -> int:
     """A number is a frame's own label if the frame has such labels, and else a position."""
     names, labels = [column.name for column, _ in columns], getattr(X, "columns", ())
-    places = {label: j for j, label in enumerate(labels) if isinstance(label, Integral)}
+    places: dict[Any, int] = {
+        label: j for j, label in enumerate(labels) if isinstance(label, Integral)
+    }
     by_key: dict[Any, int] = {name: j for j, name in enumerate(names)}
     by_key |= places or {j: j for j in range(len(names))}
     if key not in by_key:

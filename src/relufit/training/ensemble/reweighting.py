@@ -54,8 +54,8 @@ class Reweighting:
                 wild |= slots[np.rint(positions).astype(int)]
         parts = np.where(wild, tree.tree_.node_count, tree.apply(sample.rows.inputs))
         weights, count = sample.rows.weights[judged], tree.tree_.node_count + 1
-        noise = np.bincount(parts[judged], weights * squares, count)
-        noise /= np.maximum(np.bincount(parts[judged], weights, count), 1e-30)
+        sums = np.bincount(parts[judged], weights * squares, count)
+        noise = sums / np.maximum(np.bincount(parts[judged], weights, count), 1e-30)
         # One noisy row on the calm side of a border does more harm than the reverse.
         each = noise[parts]
         nudge = np.array(

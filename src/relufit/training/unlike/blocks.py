@@ -78,7 +78,7 @@ class Blocking:
         ]
 
     def _ends(self, sample: Sample, numbers: list[int]) -> list[Block]:
-        held, columns = np.zeros(len(sample.rows), bool), []
+        held, columns = np.zeros(len(sample.rows), bool), list[int]()
         for j in numbers:
             values = unit_values(sample.encoding.axes[j], sample.rows.inputs[:, j])
             if len(np.unique(values[~np.isnan(values)][:5000])) < 4:

@@ -67,13 +67,11 @@ class Rehearsing:
         always = [part for part in parts if part[0].yardstick]
         costly = [part for part in parts if not part[0].yardstick]
         total, reached = sum(part[2] for part in costly), np.cumsum([p[2].mean() for p in costly])
-        most, jobs = (
-            max(int(self.work * len(sample.rows) / max(len(blocks), 1)), self.least_rows),
-            [],
-        )
+        most = max(int(self.work * len(sample.rows) / max(len(blocks), 1)), self.least_rows)
+        jobs = []
         for k, block in enumerate(blocks):
             turn = reached.searchsorted(reached[-1:] * k / len(blocks))
-            cast = always + [(*costly[own][:2], total) for own in turn]
+            cast = always + [(costly[own][0], costly[own][1], np.asarray(total)) for own in turn]
             block = replace(block, train=block.train[:most], test=block.test[:MOST_PREDICTED])
             jobs.append(Job(Rehearsal("rehearsal", block, cast), (k,), ()))
         return jobs

@@ -65,7 +65,7 @@ class SubjectSearch:
                 likely = (lift >= self.clear) | (lift >= self.slight) & (
                     within >= self.rarer * across
                 )
-                joining = np.argmax(lift * likely)[None][: int(likely.any())]
+                joining = np.argsort(-lift * likely)[: int(likely.any())]
             for j in joining:
                 values = np.unique(inputs[:, j], return_inverse=True)[1]
                 clusters = np.unique(clusters * (values.max() + 1) + values, return_inverse=True)[1]
