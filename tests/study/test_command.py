@@ -32,7 +32,8 @@ def test_a_study_writes_its_tables_and_figures(tmp_path, words, count):
     outcome = study(words, folder)
     runs = pd.read_csv(folder / f"{name}.csv")
     assert len(runs) == count and (runs["error"] > 0).all()
-    assert len(outcome.stdout.splitlines()) == 2 + len(pd.read_csv(folder / f"{name}-summary.csv"))
+    table = [line for line in outcome.stdout.splitlines() if "cannot tell the rate" not in line]
+    assert len(table) == 2 + len(pd.read_csv(folder / f"{name}-summary.csv"))
     assert f"{count} of {count} runs done" in outcome.stderr
     assert imread(folder / f"{name}.png").std() > 0.02
 
