@@ -79,6 +79,8 @@ def small_curves() -> None:
     x, y = chirp(200)
     times = {k: round(1e3 * seconds(partial(fit_polyline, x, y, k), 15), 1) for k in range(2, 9)}
     print(f"200 points, ms by pieces: {times}")
+    peer = 1e3 * seconds(partial(pwlf_kinks, x, y, 8), repeats=1)
+    print(f"pwlf at 8 pieces: {peer:.0f} ms, {peer / times[8]:.0f} times as long")
     rng = np.random.default_rng(0)
     for n in (50, 200):
         x, by = 10 * rng.random(1000 * n), np.arange(1000).repeat(n)
