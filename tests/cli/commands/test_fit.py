@@ -96,7 +96,7 @@ def test_what_is_left_out_is_said(relufit, table, handed):
         ("nothing.csv -t price", "nothing.csv: No such file"),
         (". -t price", "Is a directory"),
         ("data.csv -t prise", "Did you mean 'price'?"),
-        ("data.csv -t kind -t price", "'kind'"),
+        ("data.csv -t kind -t price", "classes must be the only one"),
         ("data.csv -t price --ignore size,kind", "no column left"),
         ("data.csv -t price --weights price", "both --target and --weights"),
         ("data.csv -t size --weights price", "must be 0 or more, but line 4 has -1"),
