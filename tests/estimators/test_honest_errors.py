@@ -155,3 +155,15 @@ def test_a_bad_time_is_named(time, message):
     X = pd.DataFrame({"date": np.arange(30.0), "name": list("abc") * 10})
     with pytest.raises(ValueError, match=message):
         ReluRegressor("fast").fit(X, X.date, time=time)
+
+
+@pytest.mark.parametrize("loss", [0.9, "poisson"])
+def test_other_losses_report_their_own_error_on_recurring_rows(loss):
+    r = np.random.default_rng(0)
+    X, means = r.integers(0, 3, (1500, 2)), r.uniform(1, 4, (3, 3))
+    y = r.poisson(means[X[:, 0], X[:, 1]])
+    model = ReluRegressor("fast", loss=loss).fit(X[:300], y[:300])
+    true = np.sqrt(np.mean((model.predict(X[300:]) - y[300:]) ** 2))
+    low, high = model.predict_interval(X[300:])
+    assert 0.8 < model.held_out_rmse_ / true < 1.25
+    assert np.mean((low <= y[300:]) & (y[300:] <= high)) > 0.8

@@ -15,6 +15,7 @@ from relufit.training.data.encoding import Rows
 from relufit.training.data.folds import input_cells
 from relufit.training.ensemble.blend import Blend, Blending
 from relufit.training.likelihoods import Squared
+from relufit.training.likelihoods.base import IDENTITY
 from relufit.training.recipes.base import Entry
 from relufit.training.recipes.sample import Sample
 
@@ -66,22 +67,17 @@ class Recalling:
         if not any(remembers):
             return blend
         held, copies = sample.rows.take(sample.judged_rows), copies[sample.judged_rows]
-        likelihood = Squared() if sample.likelihood.has_noise else sample.likelihood
-        link, cells, on_new = (
-            likelihood.link,
-            input_cells(held),
-            entries[remembers.index(True)].held,
-        )
-        others, prior = (
-            np.bincount(cells, copies)[cells, None] - 1,
-            self.prior_rows * (not likelihood.has_noise),
-        )
+        link, cells = sample.likelihood.link, input_cells(held)
+        plain, on_new = link is IDENTITY, entries[remembers.index(True)].held
+        others, prior = np.bincount(cells, copies)[cells, None] - 1, self.prior_rows * (not plain)
         sums = np.column_stack([np.bincount(cells, copies * own)[cells] for own in held.targets.T])
-        means = (sums - held.targets + prior * link.inverse(blend.held)) / np.maximum(
-            others + prior, 1e-9
-        )
-        raw = np.array([blend.held, np.where(others > 0, link.forward(means), on_new)])
-        kept, share = blending.shares(raw, held, likelihood).mean(axis=1)
+        totals = sums - held.targets + prior * link.inverse(blend.held)
+        means = link.forward(totals / np.maximum(others + prior, 1e-9))
+        # A quantile is meant to lie off its cell's mean.
+        offset = sample.likelihood.best_shift(means, held.targets, copies * others[:, 0] + 1e-9)
+        raw = np.array([blend.held, np.where(others > 0, means + offset, on_new)])
+        likelihood = Squared() if plain else sample.likelihood
+        kept, share = blending.shares(raw - offset, held, likelihood).mean(axis=1)
         if not (copies.sum() >= self.least_rows * (cells.max() + 1) and self._replicated(cells)):
             raw[1] = on_new
         shares = kept * blend.shares + share * np.array(remembers)[:, None]
