@@ -122,6 +122,7 @@ def test_a_tiled_truth_table_is_remembered_without_flattering_its_error():
     X = np.tile(list(product((0, 1), repeat=3)), (50, 1))
     model = ReluRegressor("fast").fit(X, X.sum(axis=1) % 2)
     assert rmse(model, X, X.sum(axis=1) % 2) < 0.01 and model.held_out_rmse_ > 0.3
+    assert "new combinations" in summary(model)
 
 
 def test_a_table_of_recurring_rows_reports_its_error_on_such_rows(r):

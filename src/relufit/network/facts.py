@@ -11,14 +11,15 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from relufit.network.classes import ClassScores
 
-UnlikeKind = Literal["later", "subjects", "beyond", "between"]
+UnlikeKind = Literal["later", "subjects", "beyond", "between", "combinations"]
 
 
 @dataclass(frozen=True)
 class HeldOut:
     """Errors on rows that a fit did not see: its own, a linear fit's and a constant's.
 
-    They were picked at random, unless `kind` says that they were later rows or whole subjects.
+    They were picked at random, unless `kind` says that they were later rows, whole subjects, or
+    new combinations of the inputs.
     """
 
     rows: int

@@ -16,6 +16,7 @@ UNLIKE = {
     "subjects": "new subjects",
     "beyond": "rows just beyond the data",
     "between": "rows between the levels",
+    "combinations": "new combinations of the inputs. Known ones recur, and are predicted better",
 }
 HOW_MEASURED = {
     "later": "The latest rows by {} were held out together.",

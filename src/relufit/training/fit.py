@@ -147,7 +147,8 @@ def _finished(
     )
     calibration = replace(calibration, centre=network.members[-1].layers[-1].bias, bounds=bounds)
     linear = prepared.outputs(next(entry.held for entry in entries if entry.recipe.yardstick))
-    kind: UnlikeKind | None = None if seen.groups is None else "subjects"
+    kind: UnlikeKind | None = "combinations" if blend.of_new_cells else None
+    kind = kind if seen.groups is None else "subjects"
     facts = Facts(
         held_out=summary.held_out(
             held, prepared.scaling.scale, own, linear, "later" if sample.folds.ordered else kind

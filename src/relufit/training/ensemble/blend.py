@@ -27,6 +27,7 @@ class Blend:
     shares: np.ndarray
     shift: np.ndarray
     held: np.ndarray
+    of_new_cells: bool = False  # in a table whose rows recur, and are then better predicted
 
 
 @dataclass(frozen=True)

@@ -78,10 +78,10 @@ class Recalling:
         raw = np.array([blend.held, np.where(others > 0, means + offset, on_new)])
         likelihood = Squared() if plain else sample.likelihood
         kept, share = blending.shares(raw - offset, held, likelihood).mean(axis=1)
-        if not (copies.sum() >= self.least_rows * (cells.max() + 1) and self._replicated(cells)):
-            raw[1] = on_new
+        full = copies.sum() >= self.least_rows * (cells.max() + 1) and self._replicated(cells)
+        predictions = kept * raw[0] + share * (raw[1] if full else on_new)
         shares = kept * blend.shares + share * np.array(remembers)[:, None]
-        return Blend(shares, kept * blend.shift, kept * raw[0] + share * raw[1])
+        return Blend(shares, kept * blend.shift, predictions, of_new_cells=not full)
 
     def _replicated(self, cells: np.ndarray) -> bool:
         return bool(np.mean(np.bincount(cells) > 1) >= self.least_differing)
