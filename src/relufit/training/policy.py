@@ -136,7 +136,6 @@ EFFORTS = {
             "*.length": 1.5,
             "newton.steps": 80,
             "newton.work": 1e10,
-            "kriging.work": 2e6,
             "metric kernel.runs": 3.0,
             "metric kernel.longest": 25.0,
             "metric kernel.steps": 80,
