@@ -33,6 +33,11 @@ def tables() -> Iterator[Row]:
             theirs = seconds(_read_csv, data, parse_dates="time" in frame and ["time"], **form)
             task = f"Read {rows:,} rows of {name}"
             yield Row(task, seconds(read_table, data), "`read_csv`, told the form", theirs)
+        amounts = (1e5 * numbers.iloc[:, :2] + rng.random((rows, 2))).map("{:,.2f}".format)
+        data = amounts.to_csv(index=False).encode()
+        task = f"Read {rows:,} rows of 2 numbers with thousands marks"
+        theirs = seconds(_read_csv, data, thousands=",")
+        yield Row(task, seconds(read_table, data), "`read_csv`, told the form", theirs)
         ours = seconds(write_csv, numbers, Path("out.csv"))
         theirs = seconds(numbers.to_csv, "out.csv", index=False)
         yield Row(f"Write {rows:,} rows of 20 numbers", ours, "`to_csv`", theirs)

@@ -281,3 +281,14 @@ def test_python_finds_gaps_in_plain_lists_and_names_in_one_row(networks, tmp_pat
 def test_python_keeps_a_gap_in_a_polyline_a_gap(tmp_path):
     predict = imported(export(CURVE, tmp_path / "model.py"))["predict"]
     assert_allclose(predict([np.nan, 1, None]), [np.nan, -2, np.nan])
+
+
+def test_python_reads_the_spellings_of_a_level_as_predict_does(tmp_path):
+    levels = ("00120", "2", "Aa", "Cast iron", "None", "aa")
+    columns = Columns((Column("kind", "text", levels, has_gaps=True),), True)
+    network = Network.from_layers([(np.arange(1.0, 8)[:, None], [0])], columns)
+    predict = imported(export(network, tmp_path / "model.py"))["predict"]
+    expected = {120: 1, "02": 2, "2,0": 2, "Aa": 3, "AA": 0, "CAST  IRON.": 4, b"cast iron": 4}
+    expected |= {"none": 5, "aa": 6, "N/A": 7, "-": 7, None: 7, "brass": 0}
+    frame = pd.DataFrame({"kind": pd.Series(list(expected), dtype=object)})
+    assert predict(frame).tolist() == network.predict(frame).tolist() == list(expected.values())

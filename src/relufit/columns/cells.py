@@ -1,6 +1,7 @@
 """A column's cells before they are given a meaning, and the spellings of gaps and levels."""
 
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -37,6 +38,25 @@ def level_key(level: str) -> str | float:
     if number and not number.unit and number.value(".") == number.value(","):
         return number.value()
     return folded(level).removesuffix(".").removeprefix("'")
+
+
+def levels_by_key(levels: Collection[str]) -> dict[str | float, str | None]:
+    """Each level by its key. A key that two levels share stands for neither."""
+    by_key: dict[str | float, str | None] = {}
+    for level, key in zip(levels, map(level_key, levels), strict=True):
+        by_key[key] = None if key in by_key else level
+    return by_key
+
+
+def level_spelled(
+    text: str,
+    levels: Collection[str],
+    by_key: dict[str | float, str | None],
+    gaps: Collection[str] = (),
+) -> str | None:
+    """The one of `levels` that `text` spells. Else None for a gap, or the text."""
+    known = text if text in levels else by_key.get(level_key(text))
+    return known or (None if text.lower() in GAPS or text.lower() in gaps else text)
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ import numpy as np
 
 from relufit._util.wording import quoted
 from relufit.columns import dates, frames
-from relufit.columns.cells import GAPS, Cells, Habits, level_key
+from relufit.columns.cells import Cells, Habits, level_spelled, levels_by_key
 from relufit.columns.choices import TableError
 from relufit.columns.numerals import CLOCK_UNITS
-from relufit.columns.values import Values, as_dates, as_numbers, spread_levels
+from relufit.columns.values import Values, as_dates, as_numbers, as_uniform_numbers, spread_levels
 
 UNSEEN = -1.0
 
@@ -61,15 +61,11 @@ class Column:
 
     def level(self, text: str, gaps: Collection[str] = ()) -> str | None:
         """The level that `text` spells, in any letter case. Else None for a gap, or the text."""
-        known = text if text in self.codes else self._by_key.get(level_key(text))
-        return known or (None if text.lower() in GAPS or text.lower() in gaps else text)
+        return level_spelled(text, self.codes, self._by_key, gaps)
 
     @cached_property
     def _by_key(self) -> dict[str | float, str | None]:
-        levels: dict[str | float, str | None] = {}
-        for level, key in zip(self.levels, map(level_key, self.levels), strict=True):
-            levels[key] = None if key in levels else level
-        return levels
+        return levels_by_key(self.levels)
 
 
 def column_cells(
@@ -118,7 +114,7 @@ def read_as(column: Column, cells: Cells) -> Values:
     if column.kind == "text":
         return spread_levels(cells, [column.level(c, cells.declared_gaps) for c in cells.distinct])
     if column.kind == "number":
-        return as_numbers(cells)
+        return as_uniform_numbers(cells) or as_numbers(cells)
     spellings = [dates.day_number_as_date(text) for text in cells.texts]
     read = as_dates(cells, spellings)
     return read if spellings == cells.texts else read._replace(remark="read numbers as dates")

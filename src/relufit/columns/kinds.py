@@ -11,7 +11,14 @@ from relufit.columns.cells import BOOLEANS, Cells, Habits
 from relufit.columns.choices import Choice, TableError
 from relufit.columns.column import Column, column_cells
 from relufit.columns.numerals import is_word, parse_number
-from relufit.columns.values import Values, as_dates, as_levels, as_numbers, numbers_in
+from relufit.columns.values import (
+    Values,
+    as_dates,
+    as_levels,
+    as_numbers,
+    as_uniform_numbers,
+    numbers_in,
+)
 
 MAX_COLUMNS = 20_000
 MAX_LEVELS = 200_000  # over all text columns
@@ -34,6 +41,8 @@ def read_cells(cells: Cells) -> Values:
         return as_levels(cells)._replace(remark="read digits with leading zeros as text")
     sample = texts[:: len(texts) // SAMPLE_CELLS + 1]  # which spares parsing all of a long column
     if any(map(dates.DATE.fullmatch, sample)) and (read := _if_dates(cells, sample)):
+        return read
+    if read := as_uniform_numbers(cells):
         return read
     numbers = numbers_in(cells) if cells.typed or any(map(parse_number, sample)) else {}
     bare = {k: n for k, n in numbers.items() if not (n.unit and is_word(n.unit))}

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,8 @@ from relufit.columns.numerals import CURRENCY, Number, is_word, parse_number
 
 TRUTHS = BOOLEANS | {"yes": 1.0, "no": 0.0}
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first", "my": "as month and year"}
+_SHAPES = str.maketrans("23456789", "1" * 8)
+MANY_CELLS = 500
 
 
 class Values(NamedTuple):
@@ -58,6 +62,34 @@ def as_numbers(
     elif any(thousands in cells.distinct[k] for k in doubts):
         remark = f"read 1{thousands}000 as a thousand"
     return Values(array[cells.codes], unit, "read 5% as 5" if unit == "%" else remark)
+
+
+def as_uniform_numbers(cells: Cells) -> Values | None:
+    """What `as_numbers` gives for many cells of one form, such as $1,234.50, but sooner. Or None.
+
+    Cells that differ only in their nonzero digits are read alike. So one cell of each such shape
+    is parsed in full, and if dropping the unit and the marks gives their values, it gives all.
+    """
+    texts = cells.texts
+    if cells.typed or len(texts) < MANY_CELLS or not parse_number(texts[0]):
+        return None
+    joined = "\n".join(texts)
+    with suppress(ValueError):  # the caller's own reading then finds the fault, and its line
+        shapes = joined.translate(_SHAPES).split("\n")
+        places = list(dict(zip(shapes, range(len(texts)), strict=True)).values())
+        few = replace(cells, distinct=[texts[k] for k in places], codes=np.arange(len(places)))
+        numbers = numbers_in(few)
+        (unit,) = {number.unit for number in numbers.values()}
+        read = as_numbers(few, numbers)
+        mark = _decimal_mark(few, numbers, [])
+        for dropped in (unit, "," if mark == "." else ".", *" '\u00a0\u202f"):
+            joined = joined.replace(dropped, "")
+        plain = np.array(joined.replace(mark, ".").split("\n"), float) + 0.0  # no negative zero
+        if np.array_equal(plain[places], read.array):
+            array = np.full(len(cells.distinct), np.nan)
+            array[cells.filled] = plain
+            return read._replace(array=array[cells.codes])
+    return None
 
 
 def as_dates(cells: Cells, spellings: Sequence[str], guessed: bool = False) -> Values:

@@ -1,9 +1,10 @@
 # The forward pass over a network's arrays. An exported Python file holds a copy of this text.
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
+
+from relufit.columns.cells import level_spelled, levels_by_key
 
 Arrays = dict[str, np.ndarray]
 
@@ -127,11 +128,10 @@ def _encode_column(column: dict[str, Any], cells: np.ndarray) -> np.ndarray:
     gaps = np.isnan(cells) if plain else np.array([_is_gap(cell) for cell in cells], bool)
     if column["kind"] == "text":
         codes = {level: code for code, level in enumerate(column["levels"])}
-        keys = [level.casefold() for level in codes]
-        counts = Counter(keys)
-        alike = {key: code for code, key in enumerate(keys) if counts[key] == 1}
-        texts = map(_spell, cells)
-        found = np.array([codes.get(text, alike.get(text.casefold(), -1)) for text in texts], int)
+        by_key, texts = levels_by_key(codes), list(map(_spell, cells))
+        levels = {text: level_spelled(text, codes, by_key) for text in set(texts)}
+        gaps |= np.array([levels[text] is None for text in texts], bool)
+        found = np.array([codes.get(levels[text] or "", -1) for text in texts], int)
         inputs = (found[:, None] == np.arange(len(codes))) & ~gaps[:, None]
     else:
         inputs, known = np.full(len(cells), column["fill"], float), cells[~gaps]
@@ -150,6 +150,7 @@ def _is_gap(cell: Any) -> bool:
 
 
 def _spell(cell: Any) -> str:
+    cell = cell.decode(errors="replace") if isinstance(cell, bytes) else cell
     whole = isinstance(cell, (float, np.floating)) and float(cell).is_integer()
     return str(int(cell) if whole else cell).strip()
 

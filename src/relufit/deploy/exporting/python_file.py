@@ -4,6 +4,7 @@ import base64
 import inspect
 import io
 import json
+import re
 import textwrap
 from dataclasses import asdict
 from functools import partial
@@ -11,6 +12,7 @@ from functools import partial
 import numpy as np
 
 from relufit._util.atomic import replacing
+from relufit.columns import cells, numerals
 from relufit.deploy.exporting import numpy_runtime
 from relufit.deploy.exporting.draft import Draft, Path, Source
 from relufit.deploy.exporting.packed_arrays import Arrays, pack
@@ -61,6 +63,21 @@ def draft(source: Source, kind: type) -> Draft:
     return Draft(partial(numpy_runtime.run, arrays), partial(_write, source, arrays))
 
 
+def _runtime(has_text: bool) -> str:
+    """The runtime's text. For text columns it brings relufit's own rules for spelling a level."""
+    runtime, numbers = (
+        inspect.getsource(module).split("\n\n", 1)[1] for module in (numpy_runtime, numerals)
+    )
+    rules = cells.folded, cells.level_key, cells.levels_by_key, cells.level_spelled
+    spelling = [
+        f"import unicodedata\nfrom collections.abc import Collection\n{numbers}",
+        f"GAPS = frozenset({sorted(cells.GAPS)!a})\n",
+        *map(inspect.getsource, rules),
+    ]
+    runtime = re.sub(r"from relufit\..*\n\n", "", runtime)
+    return "\n\n".join([runtime, *spelling]) if has_text else runtime
+
+
 def _write(source: Source, arrays: Arrays, path: Path, description: list[str]) -> None:
     columns, packed = source.network.columns, io.BytesIO()
     np.savez_compressed(packed, allow_pickle=False, **arrays)
@@ -69,7 +86,7 @@ def _write(source: Source, arrays: Arrays, path: Path, description: list[str]) -
         plain[0]["fill"] = None  # a gap gives NaN, as it does in the polyline
     text = TEMPLATE.format(
         description=textwrap.indent("\n".join(description), "# "),
-        runtime=inspect.getsource(numpy_runtime).split("\n\n", 1)[1],
+        runtime=_runtime(any(column.kind == "text" for column in columns.each)),
         named=bool(columns.named),
         columns="\n".join(f"    {column!r}," for column in plain),
         packed=base64.encodebytes(packed.getvalue()).decode(),
