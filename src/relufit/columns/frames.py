@@ -45,6 +45,15 @@ def raw_columns(X: Any) -> list[RawColumn]:
     return [RawColumn(column) for column in as_matrix(X).T]
 
 
+def raw_targets(y: Any) -> list[RawColumn]:
+    """The columns of y, which may have one dimension or two."""
+    table = y if hasattr(y, "columns") else np.asanyarray(y)
+    if len(table.shape) == 2:
+        return raw_columns(table)
+    (column,) = raw_columns(table[:, None])
+    return [RawColumn(column.values, unit=units_of(y).get(getattr(y, "name", None), ""))]
+
+
 def row_blocks(X: Any, cells: int) -> Iterator[tuple[int, Any]]:
     """Each block's first row, and its rows of X: about this many cells. There is at least one."""
     shape: tuple[int, ...] = getattr(X, "shape", ())

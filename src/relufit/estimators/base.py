@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,9 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from relufit.columns import frames
+from relufit.network.facts import TargetUnit
 from relufit.network.network import Network
+from relufit.training.data.targets import read_targets, read_weights
 from relufit.training.fit import Fit, Options, fit_network
 
 
@@ -57,12 +60,23 @@ class NetworkEstimator(BaseEstimator):
 
 
 class NetworkRegressor(RegressorMixin, NetworkEstimator):
-    """`fit` also stores `_flat`: whether y had one dimension."""
+    """`fit` ends in `_keep`, which also stores `_flat`: whether y had one dimension."""
 
     _flat: bool
 
     def predict(self, X: Any) -> np.ndarray:
         return self._like_y(self._network().predict(self._table(X, reset=False)))
+
+    def _keep(self, network: Network, y: Any, sample_weight: Any) -> None:
+        """Store the fitted network, with the units that y was written in."""
+        given = np.asarray(y)
+        targets = read_targets(y, len(given))[0][read_weights(sample_weight, len(given)) > 0]
+        units = [
+            TargetUnit(raw.unit, float(values.min()), float(values.max()))
+            for raw, values in zip(frames.raw_targets(y), targets.T, strict=True)
+        ]
+        self.network_ = replace(network, facts=replace(network.facts, target_units=units))
+        self._flat = given.ndim == 1
 
     def _like_y(self, values: np.ndarray) -> np.ndarray:
         return values[:, None] if values.ndim == 1 and not self._flat else values

@@ -110,13 +110,12 @@ class LeastSquaresNet(NetworkRegressor):
         self.depth_, self.width_ = tried[best][0]
         layers = mlp.to_layers(least_squares.finish(rows, attempts[best], seed))
         network = Network.from_layers(units.raw(layers), _columns(X, inputs), names)
-        self._flat = np.asarray(y).ndim == 1
         mean_variance = np.mean(units.outputs.scale**2)
         self.held_out_rmse_ = float(np.sqrt(attempts[best].held_out_mse * mean_variance))
         if self.truncation_ is not None:
             network = algebra.clip(network, -self.truncation_, self.truncation_)
             network = algebra.pad(network, network.depth, network.width)
-        self.network_ = replace(network, facts=Facts(rows=len(inputs)))
+        self._keep(replace(network, facts=Facts(rows=len(inputs))), y, sample_weight)
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -84,7 +84,7 @@ class ReluRegressor(NetworkRegressor, RacingEstimator):
         """
         X = self._table(X, reset=True)
         fit = self._fit(X, y, self.loss, sample_weight, groups, progress, time)
-        self.network_, self._flat = fit.network, np.asarray(y).ndim == 1
+        self._keep(fit.network, y, sample_weight)
         self.held_out_predictions_ = fit.held_predictions[:, 0 if self._flat else slice(None)]
         found = self.network_.facts
         self.held_out_rmse_, self.held_out_r2_ = (

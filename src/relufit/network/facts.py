@@ -78,6 +78,15 @@ class Construction:
 
 
 @dataclass(frozen=True)
+class TargetUnit:
+    """How a target was written, and the range of its values, as `Column` has them for an input."""
+
+    unit: str | None
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
 class Facts(Mapping[str, Any]):
     """Each fact is None or empty where it does not apply.
 
@@ -99,6 +108,7 @@ class Facts(Mapping[str, Any]):
     quantiles: list[list[float | None]] = field(default_factory=list)  # per column; None is a gap
     leaks: list[str] = field(default_factory=list)  # columns that alone predict the target
     target: str | None = None  # the name of a classifier's target
+    target_units: list[TargetUnit] = field(default_factory=list)
     class_scores: dict[str, ClassScores] = field(default_factory=dict)  # held out, by whose fit
     compression: Compression | None = None
     construction: Construction | None = None

@@ -1,7 +1,7 @@
 """Network: a plain, fully connected ReLU network, kept in the structure it was trained in."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -11,7 +11,7 @@ import numpy as np
 
 from relufit._util.notebook import summary_html
 from relufit.columns import frames
-from relufit.columns.columns import Columns
+from relufit.columns.columns import Column, Columns
 from relufit.network import packing
 from relufit.network.activations import Matrix
 from relufit.network.archive import write_archive
@@ -104,6 +104,15 @@ class Network:
         """The outputs' names, or else "y" for a single one and "y0", "y1", ... for several."""
         unnamed = ["y"] if self.n_outputs == 1 else [f"y{k}" for k in range(self.n_outputs)]
         return list(self.output_names) or unnamed
+
+    def target_columns(self, names: Sequence[str]) -> list[Column]:
+        """How to read true values under these names: as classes, or in the fit's units."""
+        if self.classes:
+            return [Column(name, "text", self.classes) for name in names]
+        if not self.facts.target_units:
+            return list(map(Column, names))
+        known = zip(names, self.facts.target_units, strict=True)
+        return [Column(name, **asdict(unit)) for name, unit in known]
 
     @cached_property
     def widths(self) -> tuple[int, ...]:

@@ -12,6 +12,7 @@ import numpy as np
 from relufit.columns import frames
 from relufit.columns.columns import Column, Columns, column_cells
 from relufit.network.archive import write_archive
+from relufit.network.facts import Facts, TargetUnit
 from relufit.network.network import Network, as_network
 from relufit.network.tracing import Trace, trace
 
@@ -43,6 +44,7 @@ class Polyline:
     y_name: str | None = None
     log: str = ""
     x_unit: str | None = None  # how x was written in its table, if that is known
+    y_unit: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "dates", bool(self.dates) or holds_dates(self.x))
@@ -61,9 +63,8 @@ class Polyline:
             )
         if self.outside not in ("extend", "hold"):
             raise ValueError(f"outside must be 'extend' or 'hold'; got {self.outside!r}.")
-        if not all(
-            isinstance(name, str | None) for name in (self.x_name, self.y_name, self.x_unit)
-        ):
+        names = self.x_name, self.y_name, self.x_unit, self.y_unit
+        if not all(isinstance(name, str | None) for name in names):
             raise ValueError("A polyline's names must be text.")
         if self.log not in ("", "x", "y", "xy") or (self.dates and "x" in self.log):
             raise ValueError(
@@ -191,6 +192,8 @@ class Polyline:
             self.y_name,
             self.x_name,
             {"x": "y", "y": "x"}.get(self.log, self.log),
+            x_unit=self.y_unit,
+            y_unit=self.x_unit,
         )
 
     def to_network(self) -> Network:
@@ -206,7 +209,9 @@ class Polyline:
             signs[-1], kinks[-1], bends[-1] = -1.0, line.x[0], -bends[0]
         layers = [(signs[None, :], -signs * kinks), (bends[:, None], line.y[:1])]
         names = () if self.y_name is None else (self.y_name,)
-        return Network.from_layers(layers, self._describe_input(has_gaps=False), names)
+        network = Network.from_layers(layers, self._describe_input(has_gaps=False), names)
+        unit = TargetUnit(self.y_unit, float(self.y.min()), float(self.y.max()))
+        return replace(network, facts=Facts(target_units=[unit])) if names else network
 
     @classmethod
     def from_network(cls, model: Any, interval: tuple[Any, Any] | None = None) -> "Polyline":
@@ -230,7 +235,7 @@ class Polyline:
         return f"Polyline(x={x}, y={y}, outside={self.outside!r}{log})"
 
 
-_HEADER = ("outside", "dates", "x_name", "y_name", "log", "x_unit")
+_HEADER = ("outside", "dates", "x_name", "y_name", "log", "x_unit", "y_unit")
 
 
 def traced(model: Any, interval: tuple[Any, Any] | None, output: int) -> tuple[Polyline, Trace]:

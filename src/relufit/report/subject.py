@@ -145,7 +145,7 @@ def subjects_of(model: Any, X: Any = None, y: Any = None, held_out: bool = False
         return [Subject(network, k, cells, None, outputs) for k in range(network.n_outputs)]
     if cells is None:
         raise ValueError("True values y need their rows X.")
-    raw = frames.raw_columns(y if np.ndim(y) == 2 else np.asarray(y)[:, None])
+    raw = frames.raw_targets(y)
     width = 1 if network.classes else network.n_outputs
     if (len(raw[0].values), len(raw)) != (len(cells), width):
         raise ValueError(f"y must have {len(cells)} rows and {width} columns; got {np.shape(y)}.")
@@ -165,7 +165,8 @@ def subjects_of(model: Any, X: Any = None, y: Any = None, held_out: bool = False
 def _true_values(network: Network, raw: list[frames.RawColumn]) -> np.ndarray:
     """(rows, outputs). A class that the model does not know cannot be scored, and is named."""
     if not network.classes:
-        return np.column_stack([column_cells(Column("y"), column.values) for column in raw])
+        pairs = zip(network.target_columns(network.output_labels), raw, strict=True)
+        return np.column_stack([column_cells(c, own.values, unit=own.unit) for c, own in pairs])
     codes = column_cells(Column("y", "text", network.classes), raw[0].values)[:, None]
     if (unknown := codes[:, 0] < 0).any():
         warnings.warn(

@@ -29,19 +29,19 @@ def read_for_model(
     source: Source,
     model: Network | Polyline,
     options: ReadOptions | None = None,
-    targets: Sequence[str | Column] = (),
+    targets: Sequence[Column] = (),
     keep_others: bool = False,
 ) -> ModelTable:
     """The model's columns, found by name, or by position if the model has no names.
 
-    Those of `targets` that the file has are read as numbers, or as their Column says. With
-    `keep_others`, the remaining columns are kept as they are spelled.
+    Those of `targets` that the file has are read as their Column says. With `keep_others`, the
+    remaining columns are kept as they are spelled.
     """
     columns = model.columns.given.each
     is_named = model.columns.named
     outputs = model.output_names if isinstance(model, Network) else [model.y_name or ""]
     found: dict[str, str] = {}
-    truths = {c.name: c for c in (Column(t) if isinstance(t, str) else t for t in targets)}
+    truths = {column.name: column for column in targets}
 
     def plan(names: list[str]) -> Plan:
         found.update(_find(columns, names, is_named, [*truths, *outputs]))

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from relufit import load
+from relufit import load, read_table
+from relufit.report import summary
 
 
 @pytest.fixture
@@ -54,3 +55,26 @@ def test_a_leak_is_named_and_a_bad_second_table_loses_no_fit(relufit, tables):
     fit = relufit("fit", "all.csv", "-t", "sales", "--effort", "fast", "--test", "new.csv")
     assert "Possible leak: tax alone" in fit.out and Path("model.npz").exists()
     assert fit.code == 1 and "needs 'tax'" in fit.err
+
+
+@pytest.mark.parametrize("command", ["fit", "curve"])
+def test_true_values_in_another_unit_score_the_same_or_are_refused(relufit, command):
+    x = np.linspace(0, 1, 40)
+    y = (0.2 + 0.6 * x + np.random.default_rng(0).normal(0, 0.02, 40)).round(2)
+    forms = {"kg": "{} kg", "lb": "{} lb", "bare": "{}", "percent": "{:.0%}"}
+    for name, form in forms.items():
+        pd.DataFrame({"x": x, "y": map(form.format, y)}).to_csv(f"{name}.csv", index=False)
+    options = ("-t", "y", "--effort", "fast") if command == "fit" else ()
+    for name in ("kg", "bare", "percent"):
+        assert relufit(command, f"{name}.csv", *options, "-o", f"{name}.npz").code == 0
+
+    def shown(model, table):
+        return relufit("show", f"{model}.npz", f"{table}.csv")
+
+    assert "RMSE" in shown("kg", "kg").out and shown("kg", "bare").out == shown("kg", "kg").out
+    assert shown("bare", "percent").out == shown("bare", "bare").out
+    assert "is in 'lb', but the model was fitted in 'kg'" in shown("kg", "lb").err
+    assert "the model's data had percent signs" in shown("percent", "bare").err
+    pounds = read_table("lb.csv").frame
+    with pytest.raises(ValueError, match="fitted in 'kg'"):
+        summary(load("kg.npz"), pounds[["x"]], pounds["y"])

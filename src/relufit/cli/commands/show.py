@@ -66,7 +66,6 @@ def read_scored(
 ) -> tuple[Any, Any]:
     """A table's inputs, and its true values if it has them. Those that `target` names it must."""
     from relufit._util.wording import listed
-    from relufit.columns.columns import Column
     from relufit.network.network import as_network
     from relufit.tables import match_columns, read_for_model
 
@@ -75,8 +74,7 @@ def read_scored(
     if target and len(target) != count:
         raise ValueError(f"Give one --target for each output; the model has {count}.")
     names = target or ([network.facts.target or "class"] if classes else network.output_names)
-    wanted = [Column(name, "text", classes) if classes else name for name in names]
-    read = read_for_model(data, model, reading, wanted)
+    read = read_for_model(data, model, reading, network.target_columns(names))
     say(read.account)
     found = match_columns(names, list(read.table.frame))
     if len(found) == count:

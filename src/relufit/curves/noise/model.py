@@ -4,6 +4,7 @@ Point i has the variance `variances[i]` / w[i]. Divided by its root, the noise i
 the order of x, and may be correlated.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -55,7 +56,7 @@ class Noise:
         """-2 log likelihood at the best scale: Gaussian, or Student's if that is clearly better."""
         noise, n, nu = residuals * np.sqrt(w / self.variances), len(w), TAIL_FREEDOM
         squares = (self.correlation.whitened(noise) if self.correlation else noise) ** 2 + 1e-300
-        gaussian = float(n * np.log(2 * np.pi * np.e * squares.mean()))
+        gaussian = float(n * np.log(2 * np.pi * math.e * squares.mean()))
         if self.correlation and not self.heavy_tails:  # a missed break would pass for an outlier
             return gaussian
         scale = 2 * np.median(squares)

@@ -121,7 +121,7 @@ def blank_polyline(x: Any, y: Any, outside: Outside, log: str | None = None) -> 
     names = (getattr(series, "name", None) for series in (x, y))
     x_name, y_name = (name if name and isinstance(name, str) else None for name in names)
     line = Polyline(np.arange(1, 3), np.ones(2), outside, holds_dates(x), x_name, y_name, log or "")
-    return replace(line, x_unit=units_of(x).get(x_name))
+    return replace(line, x_unit=units_of(x).get(x_name), y_unit=units_of(y).get(y_name))
 
 
 def _vector(values: Any, name: str, dates: bool = False) -> np.ndarray:

@@ -241,8 +241,8 @@ class _Lesson:
         distance = Compression(
             rmse.tolist(), worst.tolist(), relative.tolist(), each[-1].tolist(), self.precision
         )
-        facts = Facts(loss=full.facts.loss, target=full.facts.target, compression=distance)
-        facts = replace(facts, correlated=full.facts.correlated, quantiles=full.facts.quantiles)
+        kept = ("loss", "target", "target_units", "correlated", "quantiles")
+        facts = Facts(compression=distance, **{name: getattr(full.facts, name) for name in kept})
         own = small.evaluate(cells)
         calibration = full.calibration and full.calibration.for_copy(cells, expected, own)
         return replace(

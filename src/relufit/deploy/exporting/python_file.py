@@ -72,7 +72,7 @@ def _runtime(has_text: bool) -> str:
     spelling = [
         f"import unicodedata\nfrom collections.abc import Collection\n{numbers}",
         f"GAPS = frozenset({sorted(cells.GAPS)!a})\n",
-        *map(inspect.getsource, rules),
+        *(inspect.getsource(rule) for rule in rules),
     ]
     runtime = re.sub(r"from relufit\..*\n\n", "", runtime)
     return "\n\n".join([runtime, *spelling]) if has_text else runtime
