@@ -19,7 +19,7 @@ UNLIKE = {
     "combinations": "new combinations of the inputs. Known ones recur, and are predicted better",
 }
 HOW_MEASURED = {
-    "later": "The latest rows by {} were held out together.",
+    "later": "The latest rows by {} were held out together, up to 40% of the fitted time ahead.",
     "subjects": "Rows that share their {} were taken for one subject, and held out together.",
     "beyond": "The rows at the ends of {} were held out together.",
     "between": "The data have only a few levels of {}.",

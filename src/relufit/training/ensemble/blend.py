@@ -6,7 +6,7 @@ simplex is the rescaled least of w'Gw - 2 sum(w) over w >= 0, which is a non-neg
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -37,9 +37,21 @@ class Blending:
     # On fewer rows, the shares would flatter the rows that chose them. So each fifth of those rows
     # is predicted with shares that the others chose.
     cross_fitted_below: int = 300
+    # A blend must beat the yardstick alone by so many rows' loss, counting at least so many rows.
+    parsimony: tuple[float, int] = 8.0, 500
 
     def blend(self, sample: Sample, entries: Sequence[Entry], together: bool = False) -> Blend:
         """With `together`, all outputs get the same shares."""
+        blend = self._of_all(sample, entries, together)
+        is_plain = np.array([entry.recipe.yardstick for entry in entries])
+        if is_plain.any():
+            plain = self._of_all(sample, [entries[is_plain.argmax()]], together)
+            own, best = sample.row_losses([plain.held, blend.held], sample.judged_rows).sum(axis=1)
+            if own <= best * (1 + self.parsimony[0] / max(len(blend.held), self.parsimony[1])):
+                return replace(plain, shares=is_plain[:, None] * plain.shares)
+        return blend
+
+    def _of_all(self, sample: Sample, entries: Sequence[Entry], together: bool) -> Blend:
         held, likelihood = sample.rows.take(sample.judged_rows), sample.likelihood
         raw = np.array([entry.held for entry in entries], float)
 

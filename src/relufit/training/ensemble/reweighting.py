@@ -33,7 +33,7 @@ class Reweighting:
     rounds: int = 3
     hopeless: float = 4.0  # times the blend's loss, from which a recipe is not worth a trial
     clearly: float = 2.0  # standard errors, by which the calm rows must gain
-    doubt: float = 1.0  # standard errors, by which all rows together may lose
+    doubt: float = 1.0  # standard errors, by which all rows may lose; up to thrice for a great gain
 
     def variances(self, sample: Sample, held: np.ndarray) -> np.ndarray:
         """Each row's noise over the typical one, from raw predictions on the judged rows."""
@@ -84,8 +84,11 @@ class Reweighting:
     def helps(self, sample: Sample, factors: np.ndarray, old: np.ndarray, new: np.ndarray) -> bool:
         """Whether the `new` raw predictions on the judged rows are to be preferred."""
         before, after = sample.row_losses([old, new], sample.judged_rows)
-        calm = _standard_errors((before - after) * factors[sample.judged_rows])
-        return calm > self.clearly and _standard_errors(before - after) > -self.doubt
+        calm = factors[sample.judged_rows]
+        gain = (before @ calm) / (after @ calm + 1e-300)
+        allowed = min(self.doubt * min(gain, 10) ** 2, 3 * self.doubt)
+        clear = _standard_errors((before - after) * calm) > self.clearly
+        return clear and _standard_errors(before - after) > -allowed
 
 
 def reweighted(sample: Sample, factors: np.ndarray) -> Sample:

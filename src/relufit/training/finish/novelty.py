@@ -11,6 +11,8 @@ from relufit.network.novelty import Novelty, Subjects
 from relufit.training.data.encoding import unit_values
 from relufit.training.data.observations import Observations
 from relufit.training.prepared import Prepared
+from relufit.training.unlike.blocks import HORIZON
+from relufit.training.unlike.probing import lost_steady_trend
 from relufit.training.unlike.rehearsal import Rehearsed
 from relufit.training.unlike.widening import SPANS, Widening, drift
 
@@ -49,7 +51,11 @@ def with_novelty(
         of_kind = [own for own in rehearsals if own.block.kind == kind]
         columns = prepared.order[of_kind[0].block.columns]
         count, more, spread = _excess(prepared, of_kind)
-        facts.append(fact(kind, columns.tolist(), count, more, spread))
+        told = more
+        if kind == "later":  # the rehearsals saw a shorter trend than the network will lose
+            date, few = int(columns[0]), widening.rows_for(rows, 14)
+            told = np.maximum(more, lost_steady_trend(evaluate, few, date, each[date], HORIZON))
+        facts.append(fact(kind, columns.tolist(), count, told, spread))
         if kind == "later":
             excess[columns[0]] = sides * drift(SPANS)[:, None] * np.sqrt(more)
         elif kind == "subjects":

@@ -15,6 +15,8 @@ from relufit.training.data.folds import by_groups
 from relufit.training.recipes.sample import Sample
 from relufit.training.unlike.subjects import SubjectSearch
 
+HORIZON = 0.4
+
 
 @dataclass(frozen=True, eq=False)
 class Block:
@@ -31,7 +33,7 @@ class Blocking:
     # Time is cut after these shares of the rows. What follows is predicted up to a `horizon`,
     # which is a share of the time that was seen.
     cuts: tuple[float, ...] = (0.62, 0.74, 0.86)
-    horizon: float = 0.4
+    horizon: float = HORIZON
     subject_folds: int = 4
     judged_subjects: int = 60
     subjects: SubjectSearch = field(default_factory=SubjectSearch)

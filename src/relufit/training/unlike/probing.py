@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from relufit.columns.columns import UNSEEN
+from relufit.columns.columns import UNSEEN, Column
 
 Evaluate = Callable[[np.ndarray], np.ndarray]
 TREND_SPAN = 1 / 3  # of a column's range: the stretch at its end over which the trend is taken
@@ -28,13 +28,27 @@ def unseen_level(evaluate: Evaluate, rows: np.ndarray, column: int) -> np.ndarra
 
 
 def lost_trend(
-    evaluate: Evaluate, rows: np.ndarray, column: int, edge: float, step: float, spans: np.ndarray
+    evaluate: Evaluate,
+    rows: np.ndarray,
+    column: int,
+    edge: float,
+    step: float,
+    spans: np.ndarray,
+    stretch: float = TREND_SPAN,
 ) -> np.ndarray:
     """(spans, outputs): how far the prediction is from its own trend, at edge + spans * step."""
-    places = edge + step * np.append([-TREND_SPAN, 0], spans)
+    places = edge + step * np.append([-stretch, 0], spans)
     inner, at_edge, *beyond = along(evaluate, rows, column, places)
-    trend = at_edge + (at_edge - inner) / TREND_SPAN * spans[:, None, None]
+    trend = at_edge + (at_edge - inner) / stretch * spans[:, None, None]
     return rms(np.array(beyond) - trend)
+
+
+def lost_steady_trend(
+    evaluate: Evaluate, rows: np.ndarray, column: int, own: Column, horizon: float
+) -> np.ndarray:
+    """The mean square of `lost_trend` up to a horizon, for a trend both old and recent."""
+    later = evaluate, rows, column, own.high, own.high - own.low, horizon * np.arange(0.1, 1, 0.2)
+    return np.minimum(*(np.mean(lost_trend(*later, span) ** 2, axis=0) for span in (TREND_SPAN, 1)))
 
 
 def between_levels(
