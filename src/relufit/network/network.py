@@ -109,7 +109,7 @@ class Network:
         """How to read true values under these names: as classes, or in the fit's units."""
         if self.classes:
             return [Column(name, "text", self.classes) for name in names]
-        if not self.facts.target_units:
+        if not (names and self.facts.target_units):
             return list(map(Column, names))
         known = zip(names, self.facts.target_units, strict=True)
         return [Column(name, **asdict(unit)) for name, unit in known]

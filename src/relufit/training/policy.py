@@ -139,6 +139,7 @@ EFFORTS = {
             "metric kernel.runs": 3.0,
             "metric kernel.longest": 25.0,
             "metric kernel.steps": 80,
+            "metric kernel.most_growth": 4.0,
             "folding.judged_rows": 3000,
             "bagging": Bagging(runs=25, members=30),
         }

@@ -114,3 +114,10 @@ def test_bad_input_gets_one_line(relufit, table, arguments, message):
     errors = [line for line in outcome.err.splitlines() if not line.startswith("Read ")]
     assert (outcome.code, outcome.out, len(errors)) == (1, "", 1)
     assert message in errors[0] and not Path("model.npz").exists()
+
+
+def test_show_takes_a_table_for_a_model_whose_target_has_no_name(relufit, table):
+    ReluRegressor("fast").fit(table[["size"]], table["price"].to_numpy()).save("model.npz")
+    shown = relufit("show", "model.npz", "data.csv")
+    assert shown.code == 0 and "No column of true values" in shown.err
+    assert "on these 60 rows" in relufit("show", "model.npz", "data.csv", "-t", "price").out

@@ -51,9 +51,10 @@ class MetricRecipe(Recipe):
     student: MinibatchRecipe
     rows: tuple[int, int] = 150, 100_000  # the least and the most
     most_features: int = 80
-    # From `grows_from` rows to four times as many, the steps grow with the rows, and the batch,
+    # From `grows_from` rows to `most_growth` times as many, the steps grow with the rows, and the batch,
     # the cell and its context with their square root.
     grows_from: int = 7000
+    most_growth: float = 2.0
     steps: int = 40
     batch: int = 300
     cell: int = 250
@@ -134,7 +135,7 @@ class MetricRecipe(Recipe):
         tables = {j: _table(sample.encoding.axes[j]).astype(np.float32) for j in columns}
         rows = sample.rows.take(seen := sample.train_rows(fold))
         X, y = _features(tables, rows.inputs), rows.targets
-        growth = min(max(len(rows) / self.grows_from, 1), 4)
+        growth = min(max(len(rows) / self.grows_from, 1), self.most_growth)
         batch, cell, context = (
             round(n * growth**0.5) for n in (self.batch, self.cell, self.context)
         )
