@@ -59,9 +59,10 @@ def contest(sample: Sample, policy: Policy, runner: Runner, together: bool) -> O
 
 
 def _trial(sample: Sample, outcome: Outcome, hopeless: float) -> list[Job]:
-    """The yardstick, and the best of the recipes that are cheap enough to bag, if it has a hope."""
+    """The yardstick, and the best recipe that is too cheap to need a probe, if it has a hope."""
     tried = [entry for entry in outcome.entries if entry.recipe.yardstick]
-    if cheap := [entry for entry in outcome.entries if entry.recipe.member_cost(entry)]:
+    bagged = [entry for entry in outcome.entries if entry.recipe.member_cost(entry)]
+    if cheap := [e for e in bagged if not any(job.brief for job in e.recipe.probe(sample))]:
         leader = best_entry(sample, cheap)
         own, best = sample.row_losses([leader.held, outcome.blend.held], sample.judged_rows).sum(1)
         tried += [leader] * bool(own < hopeless * best)
