@@ -102,7 +102,7 @@ def _with_subjects(read) -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
         ("lme4/sleepstudy", "Subject", "Subject Days Reaction"),
     ):
         table = r_table(source, columns)
-        table = table.astype({subject: str}) if subject == "Subject" else table
+        table = table.astype({subject: "category"}) if subject == "Subject" else table
         yield source.split("/")[1], table[:3000], r_table(source, subject)[subject][:3000]
     voices = read("parkinsons_telemonitoring")[::3]
     yield "parkinsons", voices, (voices.age + voices.sex / 2).diff().ne(0).cumsum()
