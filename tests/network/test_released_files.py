@@ -51,3 +51,18 @@ def test_version_2_of_a_classifier_with_a_calendar():
     shares = network.predict_proba([["2021-06-05", 0.5], ["2021-06-07", 0.5]])
     np.testing.assert_allclose(shares[:, 1], [0.8545838210179926, 0.2682003975901113], rtol=1e-10)
     assert network.classes == ("False", "True") and network.facts.target == "late"
+
+
+def test_version_2_of_a_network_that_knows_its_subjects():
+    network, rows = (
+        load(SAVED / "subjects-v2.npz"),
+        [[8.4, 6.3, 0.86], [5.05, 5.05, 0.5], [8.4, 6.3, 3.0]],
+    )
+    saved = [
+        [2.8130214906, 1.1020133444, 5.6719891095],
+        [2.2940601, -1.2052077404, 1.3286148517],
+        [3.4485252586, 3.7343325009, 10.1316904355],
+    ]
+    found = [network.predict(rows), *network.predict_interval(rows, 0.9)]
+    np.testing.assert_allclose(found, saved, atol=1e-9)
+    assert network.facts.unlike[0].kind == "subjects"
