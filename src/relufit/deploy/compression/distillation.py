@@ -69,7 +69,8 @@ def compress(
         tolerance then holds after rounding too.
 
     The result has the model's columns, monotone limits and intervals, and its distance from the
-    model in `facts["compression"]`. A bound at 0 or 1 is kept by a last layer of two more units.
+    model in `facts["compression"]`. If it would cross the model's bound at 0 or 1 near the data,
+    a last layer of two more units keeps that bound.
 
     >>> import numpy as np
     >>> from relufit import Polyline, compress
@@ -202,7 +203,10 @@ class _Lesson:
         layers = units.raw(without_steady_units(mlp.to_layers(matrices), rows.inputs))
         layers, full = squash.before(layers) if squash else layers, self.full
         small = Network.from_layers(layers, full.columns, full.output_names)
-        return self._measured(budgets.bounded_like(full, small))
+        bounded, near = budgets.bounded_like(full, small), np.vstack([r for r, _ in self.exams])
+        own = small.evaluate(near)
+        crosses = abs(bounded.evaluate(near) - own) > 1e-9 * np.ptp(own, axis=0)
+        return self._measured(bounded if crosses.any() else small)
 
     def _descend(
         self, rows: Rows, start: list[np.ndarray], settings: Settings, share: float
