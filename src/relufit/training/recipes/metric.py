@@ -51,8 +51,8 @@ class MetricRecipe(Recipe):
     student: MinibatchRecipe
     rows: tuple[int, int] = 150, 100_000  # the least and the most
     most_features: int = 80
-    # From `grows_from` rows to `most_growth` times as many, the steps grow with the rows, and the batch,
-    # the cell and its context with their square root.
+    # From `grows_from` rows to `most_growth` times as many, the steps grow with the rows.
+    # The batch, the cell and its context grow with their square root.
     grows_from: int = 7000
     most_growth: float = 2.0
     steps: int = 40
