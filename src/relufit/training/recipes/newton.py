@@ -54,7 +54,7 @@ class NewtonRecipe(Recipe):
     probe_steps: int = 14
     least_probe_work: float = 1e9
     finishing_steps: int = 5  # in which a member takes in the rows that it had held out
-    lag: float = 1.3  # how many times the leader's loss the probe may have
+    lag: float = 1.6  # how many times the leader's loss the probe may have
     wide_delta: bool = True
     screening: Screening = field(default_factory=Screening)
     screens: bool = False  # whether each member chooses its own few columns
