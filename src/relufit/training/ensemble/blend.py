@@ -45,7 +45,7 @@ class Blending:
         blend = self._of_all(sample, entries, together)
         is_plain = np.array([entry.recipe.yardstick for entry in entries])
         if is_plain.any():
-            plain = self._of_all(sample, [entries[is_plain.argmax()]], together)
+            plain = self._of_all(sample, [entries[int(is_plain.argmax())]], together)
             own, best = sample.row_losses([plain.held, blend.held], sample.judged_rows).sum(axis=1)
             if own <= best * (1 + self.parsimony[0] / max(len(blend.held), self.parsimony[1])):
                 return replace(plain, shares=is_plain[:, None] * plain.shares)
