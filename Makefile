@@ -4,13 +4,16 @@ PYTEST_OPTIONS := -n auto --maxprocesses 4 --dist loadfile -q
 # The tests that lean most on other libraries: the reader, the commands, the estimators, the solver.
 CORE_TESTS := $(addprefix tests/,tables network cli estimators/test_relu_regressor.py deploy/test_optimization.py deploy/test_importing.py)
 
+# Tests start many processes, which would otherwise each compile every library again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-floors docs
 
 demo: .venv/.installed
 	$(BIN)/relufit fit examples/pumps.csv --target efficiency -o model.npz
 
 test: .venv/.installed
-	$(BIN)/python -m pytest $(PYTEST_OPTIONS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest $(PYTEST_OPTIONS)
 
 # Each dependency at the oldest release that pyproject.toml allows. Nothing optional is installed.
 # scikit-learn 1.6 cannot import its estimator checks beside array-api-compat without that variable.
