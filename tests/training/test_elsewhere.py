@@ -145,7 +145,8 @@ def test_workers_end_when_their_parent_is_killed():
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as parent:
         workers = parent.stdout.readline().split()
         parent.kill()
-        assert workers and parent.stdout.read() == b""  # which ends when no worker holds the pipe
+        # The pipe closes when no worker holds it. Idle workers would end by themselves after 300 s.
+        assert workers and parent.communicate(timeout=120)[0] == b""
 
 
 def test_a_fit_pins_the_precision_of_products_and_gives_it_back(extra):
