@@ -22,11 +22,9 @@ class Outcome:
     blend: Blend
 
 
-def contest(sample: Sample, policy: Policy, runner: Runner, together: bool) -> Outcome:
-    """With `together`, all outputs get the same shares."""
-
+def contest(sample: Sample, policy: Policy, runner: Runner) -> Outcome:
     def blended(own: Sample, entries: Sequence[Entry]) -> Outcome:
-        return Outcome(own, entries, policy.blending.blend(own, entries, together))
+        return Outcome(own, entries, policy.blending.blend(own, entries))
 
     def raced(own: Sample) -> Outcome:
         run = partial(runner.run, own, share=0.2)

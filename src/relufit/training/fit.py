@@ -99,7 +99,7 @@ def _trained(
     n_jobs = options.n_jobs or default_workers(parallel)
     sample = replace(sample, cores=min(effective_n_jobs(n_jobs), cpu_count()))
     runner = Runner(options.seed, n_jobs, progress)
-    outcome = contest(sample, policy, runner, together=prepared.components is not None)
+    outcome = contest(sample, policy, runner)
     if sample.recurring:
         recalled = policy.recalling.recalled(
             sample, outcome.entries, outcome.blend, prepared.copies, policy.blending

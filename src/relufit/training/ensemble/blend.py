@@ -40,24 +40,24 @@ class Blending:
     # A blend must beat the yardstick alone by so many rows' loss, counting at least so many rows.
     parsimony: tuple[float, int] = 8.0, 500
 
-    def blend(self, sample: Sample, entries: Sequence[Entry], together: bool = False) -> Blend:
-        """With `together`, all outputs get the same shares."""
-        blend = self._of_all(sample, entries, together)
+    def blend(self, sample: Sample, entries: Sequence[Entry]) -> Blend:
+        """Outputs that stand for many others all get the same shares."""
+        blend = self._of_all(sample, entries)
         is_plain = np.array([entry.recipe.yardstick for entry in entries])
         if is_plain.any():
-            plain = self._of_all(sample, [entries[int(is_plain.argmax())]], together)
+            plain = self._of_all(sample, [entries[int(is_plain.argmax())]])
             own, best = sample.row_losses([plain.held, blend.held], sample.judged_rows).sum(axis=1)
             if own <= best * (1 + self.parsimony[0] / max(len(blend.held), self.parsimony[1])):
                 return replace(plain, shares=is_plain[:, None] * plain.shares)
         return blend
 
-    def _of_all(self, sample: Sample, entries: Sequence[Entry], together: bool) -> Blend:
+    def _of_all(self, sample: Sample, entries: Sequence[Entry]) -> Blend:
         held, likelihood = sample.rows.take(sample.judged_rows), sample.likelihood
         raw = np.array([entry.held for entry in entries], float)
 
         def chosen_by(rows: np.ndarray | slice) -> np.ndarray:
             shares = self.shares(raw[:, rows], held.take(rows), likelihood)
-            return shares.mean(axis=1, keepdims=True) + 0 * shares if together else shares
+            return shares.mean(axis=1, keepdims=True) + 0 * shares if sample.reduced else shares
 
         shares = chosen_by(slice(None))
         predictions, parts = blended(shares, raw), np.arange(len(held)) * 5 // len(held)

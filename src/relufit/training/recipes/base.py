@@ -75,6 +75,12 @@ class Standings:
     leader: Entry
     strongest: Sequence[tuple[int, ...]]
 
+    def keeps_up(self, sample: Sample, probe: Trained, lag: float) -> bool:
+        """Whether a probe on fold 0 has under `lag` times the leader's loss there."""
+        held = [probe.held, self.leader.members[0].held]
+        own, best = sample.row_losses(held, sample.held_rows(0)).mean(axis=1)
+        return bool(own < lag * best)
+
 
 @dataclass(frozen=True)
 class Recipe(ABC):

@@ -74,7 +74,7 @@ class NewtonRecipe(Recipe):
             recipe: probe
             for recipe in (self, on_few)
             if (probe := standings.probes.get(recipe.name))
-            and self._promising(sample, probe, standings.leader.members[0])
+            and standings.keeps_up(sample, probe, self.lag)
         }
         untried = on_few.name not in standings.probes and guesses and all(guesses)
         if untried and (promising or len(readable) >= 2 * self.screening.few):
@@ -124,12 +124,6 @@ class NewtonRecipe(Recipe):
         ordered = sorted(levels, key=levels.__getitem__)
         totals = dict(zip(ordered, np.cumsum([levels[j] for j in ordered]), strict=True))
         return tuple(j for j in columns if totals[j] <= self.most_levels)
-
-    def _promising(self, sample: Sample, probe: Trained, leader: Trained) -> bool:
-        """Whether Gauss-Newton, given its full steps and rows, may beat the leader."""
-        held = np.array([probe.held, leader.held])
-        own, best = sample.row_losses(held, sample.held_rows(0)).mean(axis=1)
-        return bool(own < self.lag * best)
 
     def _screened(
         self, sample: Sample, fold: int, guess: Sequence[int], seed: int

@@ -45,11 +45,9 @@ class ProjectionRecipe(Recipe):
         probe = standings.probes.get(self.name)
         if probe is None or self.name in standings.entries:
             return []
-        held = [probe.held, standings.leader.members[0].held]
-        own, best = sample.row_losses(held, sample.held_rows(0)).mean(axis=1)
         columns = probe.model.columns
         jobs = [Job(self, (k,), columns, start=None if k else probe) for k in sample.raced_folds]
-        return jobs if own < self.lag * best else []
+        return jobs if standings.keeps_up(sample, probe, self.lag) else []
 
     def refit(self, sample: Sample, entry: Entry, count: int) -> list[Job]:
         return [Job(self, (NO_FOLD,), m.model.columns, start=m) for m in entry.members[:3]]
